@@ -1,0 +1,1 @@
+"""The lark grammars of the three text formats."""

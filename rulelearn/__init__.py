@@ -1,0 +1,1 @@
+"""Examples in, short IF-THEN rules out."""

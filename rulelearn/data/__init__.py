@@ -1,0 +1,1 @@
+"""Tables and facts, the bridge between them, and their readers."""

@@ -1,0 +1,1 @@
+"""What a rule covers, and how well."""

@@ -1,0 +1,66 @@
+"""Kernels: plain functions that Numba compiles once there is enough work to repay it.
+
+Loading Numba and a cached kernel takes longer than a small job does in plain Python, so a kernel
+runs uncompiled until the work asked of all kernels passes `PLAIN_STEPS`. It must give the same
+result either way.
+
+Numba's disk cache watches only the kernel's own file. After editing a helper that lives in
+another, touch the kernel's file.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, cast
+
+PLAIN_STEPS: float = 600_000
+"""Passes through an inner loop that plain Python makes in the time that loading takes."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_unregistered: list[Callable[..., Any]] = []
+_steps_asked = 0.0
+_lock = threading.Lock()
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call this function."""
+    _unregistered.append(function)
+    return function
+
+
+class Kernel(Generic[Function]):
+    """Decorates a loop over arrays. Call it as `kernel.sized(steps)(arguments…)`.
+
+    Compiled, it releases the interpreter lock, so threads can run it side by side.
+    """
+
+    def __init__(self, function: Function) -> None:
+        self.plain = function
+        self._compiled: Function | None = None
+
+    def sized(self, steps: float) -> Function:
+        """The function to call for a job of about this many passes through its inner loop."""
+        global _steps_asked
+        _steps_asked += steps
+        return self.compiled if _steps_asked > PLAIN_STEPS else self.plain
+
+    @property
+    def compiled(self) -> Function:
+        with _lock:
+            if self._compiled is None:
+                self._compiled = cast(Function, _compile(self.plain))
+        return self._compiled
+
+
+def _compile(function: Callable[..., Any]) -> Any:
+    from numba import njit
+    from numba.extending import register_jitable
+
+    while _unregistered:
+        register_jitable(error_model="numpy")(_unregistered.pop())
+    try:
+        return njit(cache=True, nogil=True, error_model="numpy")(function)
+    except RuntimeError:  # No folder can hold the cache.
+        return njit(nogil=True, error_model="numpy")(function)

@@ -1,0 +1,31 @@
+"""The one error that bad input raises."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+class RulelearnError(ValueError):
+    """Input that cannot be used. The message gives the place, the cause and the cure."""
+
+    def __init__(self, message: str, source: str = "", line: int | None = None) -> None:
+        place = ", ".join(filter(None, [source, f"line {line}" if line else ""]))
+        super().__init__(f"{place}: {message}" if place else message)
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """The first few names, for a message."""
+    words = [str(name) for name in names]
+    rest = f" and {len(words) - most} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The cure for an unknown name: the nearest known one, or else the choices."""
+    from difflib import get_close_matches
+
+    choices = list(known)
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if nearest := get_close_matches(name.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from: {listing(choices, 12)}."

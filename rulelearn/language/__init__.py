@@ -1,0 +1,1 @@
+"""Terms, conditions, rules and trees as frozen values, with their parsers and printers."""

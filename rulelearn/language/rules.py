@@ -1,0 +1,72 @@
+"""Rules, and the sets of them that make a model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from rulelearn.language.conditions import Atom, Conjunction, Not, Printable
+from rulelearn.language.terms import Formula, Value
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment(Printable):
+    """A conclusion about a class: `play = yes`."""
+
+    column: str
+    value: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Equation(Printable):
+    """A conclusion about a quantity: `tax = income/5 - 2514`."""
+
+    column: str
+    formula: Formula
+
+
+Conclusion: TypeAlias = Assignment | Equation | Atom | Not
+"""`Not` concludes a counter-example, and never a rule of a model."""
+
+Counts: TypeAlias = tuple[tuple[Value, int | float], ...]
+"""The training rows that a rule decided: by class, or `(("rows", n),)` for a quantity."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rule(Printable):
+    """`IF conditions THEN conclusion`. An example is a rule without variables."""
+
+    conditions: Conjunction
+    conclusion: Conclusion
+    counts: Counts = ()
+    place: tuple[str, int | None] = field(default=("", None), compare=False, repr=False)
+    """The file and line it was read from, as the last arguments of `RulelearnError`."""
+
+
+@dataclass(frozen=True, slots=True)
+class RuleSet(Printable):
+    """Rules about one column, of which the first that holds decides, or Datalog rules.
+
+    `default` is the ELSE, a rule without conditions. A lone formula is the only rule of its
+    set; every other rule about a column has conditions.
+    """
+
+    rules: tuple[Rule, ...]
+    default: Rule | None = None
+
+    @property
+    def with_default(self) -> tuple[Rule, ...]:
+        """Every rule in the order tried, the ELSE last."""
+        return (*self.rules, self.default) if self.default else self.rules
+
+    @property
+    def target(self) -> str | None:
+        """The column concluded, or None for rules about predicates."""
+        match self.with_default:
+            case (Rule(conclusion=Assignment(column) | Equation(column)), *_):
+                return column
+        return None
+
+    @property
+    def is_quantity(self) -> bool:
+        return any(isinstance(rule.conclusion, Equation) for rule in self.with_default[:1])

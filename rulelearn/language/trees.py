@@ -1,0 +1,39 @@
+"""Decision trees as flat values, so that nothing recurses over their depth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rulelearn.language.conditions import Conjunction, Printable
+from rulelearn.language.rules import Assignment, Counts, Equation, Rule
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A branch and what it leads to. Only a leaf has a conclusion and counts.
+
+    The root has parent -1 and no conditions. Other nodes have one, or two for a range.
+    """
+
+    parent: int
+    conditions: Conjunction = ()
+    conclusion: Assignment | Equation | None = None
+    counts: Counts = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Tree(Printable):
+    """Nodes in the order printed (depth first), and the ELSE for rows that reach no leaf."""
+
+    nodes: tuple[Node, ...]
+    default: Rule | None = None
+
+    def to_networkx(self) -> nx.DiGraph:
+        """A graph with node 0 as its root. See `rulelearn.language.graphs` for the attributes."""
+        from rulelearn.language.graphs import to_graph
+
+        return to_graph(self)
