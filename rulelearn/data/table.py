@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from rulelearn.errors import RulelearnError, suggestion
 from rulelearn.language.numbers import plain, threshold
 from rulelearn.language.terms import Value, sort_key
+from rulelearn.language.words import read_value
 
 MISSING = -1
 """The code of an empty cell. As an index it picks the last entry of a lookup table."""
@@ -22,6 +23,9 @@ EPOCH = date(1970, 1, 1)
 
 Rows: TypeAlias = NDArray[Any] | slice
 """Row numbers, a mask or a slice."""
+
+Kind: TypeAlias = Literal["text", "value", "number", "date"]
+"""How rules use a column: compared with words, with numbers for equality only, or in order."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +53,28 @@ class Categories:
     def missing(self) -> NDArray[np.bool_]:
         return np.asarray(self.codes == MISSING)
 
+    @cached_property
+    def codes_by_value(self) -> dict[Value, list[int]]:
+        """The codes that equal a rule's value. The number 2 equals the text "2" too."""
+        found: dict[Value, list[int]] = {value: [code] for code, value in enumerate(self.values)}
+        for code, value in enumerate(self.values):
+            if isinstance(value, str) and (meaning := read_value(value)) != value:
+                found.setdefault(meaning, []).append(code)
+        return found
+
     def take(self, rows: Rows) -> Categories:
         """Some rows, with the same codes, so that a value may no longer occur."""
         return replace(self, codes=self.codes[rows])
+
+    def mapped(self, change: Callable[[Any], Value | None]) -> Categories:
+        """The column with each value changed; values that become equal are merged."""
+        values = [change(value) for value in self.values]
+        is_same = list(map(repr, values)) == list(map(repr, self.values))
+        return self if is_same else Categories.of(self.name, self.codes, values)
+
+    def counts(self, weights: NDArray[np.float64] | None = None) -> NDArray[Any]:
+        """The rows, or their weight, with each value."""
+        return np.bincount(self.codes.astype(np.intp) + 1, weights, len(self.values) + 1)[1:]
 
     def cells(self) -> list[Value | None]:
         return list(map((*self.values, None).__getitem__, self.codes.tolist()))
@@ -103,12 +126,28 @@ def as_number(value: int | float | date) -> float:
     return float((value - EPOCH).days if isinstance(value, date) else value)
 
 
+def find_name(name: str, names: Iterable[str], source: str = "") -> str:
+    """The column that a name means: itself, or else the only one that differs in letter case."""
+    known = list(names)
+    if name in known:
+        return name
+    alike = [other for other in known if other.strip().casefold() == name.strip().casefold()]
+    if len(alike) != 1:
+        raise RulelearnError(f"there is no column {name!r}. {suggestion(name, known)}", source)
+    return alike[0]
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Named columns of one length. `source` names the file in messages."""
+    """Named columns of one length. `source` names the file in messages.
+
+    `weights` are row weights that the file itself gives; `notes` say what reading it changed.
+    """
 
     columns: tuple[Series, ...]
     source: str = ""
+    weights: NDArray[np.float64] | None = None
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -125,10 +164,14 @@ class Table:
         return list(self._by_name)
 
     def __getitem__(self, name: str) -> Series:
-        if name not in self._by_name:
-            cure = suggestion(name, self.names)
-            raise RulelearnError(f"there is no column {name!r}. {cure}", self.source)
-        return self._by_name[name]
+        known = self._by_name
+        return known[name if name in known else find_name(name, known, self.source)]
 
     def take(self, rows: Rows) -> Table:
-        return replace(self, columns=tuple(column.take(rows) for column in self.columns))
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, columns=tuple(c.take(rows) for c in self.columns), weights=weights)
+
+
+def tuple_names(width: int) -> list[str]:
+    """What the columns of bare tuples are called."""
+    return list("xyz"[:width]) if width <= 3 else [*(f"x{n}" for n in range(1, width)), "y"]

@@ -11,6 +11,9 @@ from rulelearn.language.rules import Assignment, Counts, Equation, Rule
 if TYPE_CHECKING:
     import networkx as nx
 
+DEFAULT_TARGET = "class"
+"""What a tree concludes when it does not say."""
+
 
 @dataclass(frozen=True, slots=True)
 class Node:

@@ -1,0 +1,358 @@
+"""Turns what grammars/logic.lark matches into values, one method for each of its rules."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from lark import Token, Transformer
+
+from rulelearn.language import terms
+from rulelearn.language.checks import Mistake
+from rulelearn.language.conditions import (
+    Atom,
+    Comparison,
+    Condition,
+    Conjunction,
+    Membership,
+    Missing,
+    Not,
+    Score,
+    Subject,
+    disjunction,
+    negation,
+    variables,
+)
+from rulelearn.language.rules import Counts
+from rulelearn.language.terms import Call, Chain, Column, Compound, Formula, Term, Value, Variable
+from rulelearn.language.words import quote, read_number, read_value, unquote
+
+_SPELLINGS = {"≠": "!=", "<>": "!=", "≤": "<=", "≥": ">=", "==": "="}
+_SPELLINGS |= {"−": "-", "×": "*", "·": "*", "÷": "/"}
+
+
+class Setting(NamedTuple):
+    """`column = …`, whose right side is read once it is known whether it is a quantity."""
+
+    column: str
+    right: list[Token]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A rule, a fact or an ELSE as written, with the token at which its conclusion starts."""
+
+    conditions: Conjunction
+    conclusion: Setting | Atom | Not
+    counts: Counts
+    start: Token
+    is_default: bool = False
+
+
+class Quantity(NamedTuple):
+    column: str
+
+
+class Row(NamedTuple):
+    """A bare tuple."""
+
+    cells: tuple[Value, ...]
+    line: int
+
+
+class _Joined(NamedTuple):
+    """AND, OR or NOT over parts, before NOT is pushed down."""
+
+    connective: str
+    parts: list[Any]
+
+
+def _pushed_down(node: _Joined | Condition, negated: bool = False) -> Conjunction:
+    if not isinstance(node, _Joined):
+        return negation(node) if negated else (node,)
+    if node.connective == "not":
+        return _pushed_down(node.parts[0], not negated)
+    parts = (_pushed_down(part, negated) for part in node.parts)
+    if (node.connective == "or") != negated:
+        return disjunction(parts)
+    return tuple(condition for part in parts for condition in part)
+
+
+def _denied_groups(node: _Joined | Condition) -> Iterator[_Joined]:
+    if isinstance(node, _Joined):
+        if node.connective == "not" and isinstance(node.parts[0], _Joined):
+            yield node.parts[0]
+        for part in node.parts:
+            yield from _denied_groups(part)
+
+
+def _uses(node: _Joined | Condition) -> Counter[Variable]:
+    if isinstance(node, _Joined):
+        return sum(map(_uses, node.parts), Counter())
+    return Counter(variables([node]))
+
+
+def _name(token: Token) -> str:
+    return unquote(token) if token.type == "NAME" else str(token)
+
+
+def _fail(message: str, token: Token) -> Mistake:
+    return Mistake(message, token.start_pos or 0)
+
+
+def _number(token: Token) -> int | float:
+    if not isinstance(number := read_value(str(token)), int | float):
+        raise _fail(f"{token} is not a number, and one is needed here.", token)
+    return number
+
+
+class _Subject(NamedTuple):
+    value: Subject
+    start: Token
+
+    def atom(self, *last: Term) -> Atom:
+        match self.value:
+            case Atom(predicate, arguments):
+                return Atom(predicate, arguments + last)
+            case Column(name):
+                return Atom(name)
+        raise _fail(f"{self.start} is a variable, not a condition. Compare it.", self.start)
+
+
+class Builder(Transformer[Token, Any]):
+    """`reparse(tokens, start)` reads the tokens right of an operator as a term or a formula."""
+
+    def __init__(self, reparse: Callable[[list[Token], str], Any]) -> None:
+        super().__init__(visit_tokens=False)
+        self._reparse = reparse
+
+    # Statements
+
+    def statements(self, items: list[Any]) -> list[Statement | Quantity | Row]:
+        return [part for item in items for part in (item if isinstance(item, list) else [item])]
+
+    def rule(self, items: list[Any]) -> list[Statement]:
+        body, (conclusion, start), counts, fallback = items
+        for group in _denied_groups(body):
+            everywhere = _uses(body)
+            for variable, uses in _uses(group).items():
+                if uses > 1 and uses == everywhere[variable]:
+                    message = (
+                        f"?{variable.name} links conditions inside a NOT. Give those conditions "
+                        "a rule of their own, and negate its conclusion."
+                    )
+                    raise _fail(message, start)
+        rule = Statement(_pushed_down(body), conclusion, counts or (), start)
+        return [rule, fallback] if fallback else [rule]
+
+    def fallback(self, items: list[Any]) -> Statement:
+        (conclusion, start), counts = items
+        return Statement((), conclusion, counts or (), start, is_default=True)
+
+    def claim(self, items: list[Any]) -> Statement:
+        return Statement((), items[0][0], (), items[0][1])
+
+    def quantity(self, items: list[str]) -> Quantity:
+        return Quantity(items[0])
+
+    def row(self, cells: list[Token]) -> Row:
+        values = (read_value(str(c)) if c.type == "WORD" else unquote(c) for c in cells)
+        return Row(tuple(values), cells[0].line or 1)
+
+    def cell(self, items: list[Token]) -> Token:
+        return items[0]
+
+    def affirmed(self, items: list[_Subject]) -> tuple[Atom, Token]:
+        return items[0].atom(), items[0].start
+
+    def denied(self, items: list[_Subject]) -> tuple[Not, Token]:
+        return Not(items[0].atom()), items[0].start
+
+    def setting(self, items: list[Any]) -> tuple[Setting | Atom, Token]:
+        subject, operator, right = items
+        if operator not in ("=", "=="):
+            raise _fail("a conclusion is stated with =. A test needs THEN after it.", operator)
+        if isinstance(subject.value, Column):
+            return Setting(subject.value.name, right), subject.start
+        return subject.atom(self.single(right)), subject.start
+
+    def counts(self, items: list[tuple[Value, int | float]]) -> Counts:
+        return tuple(items)
+
+    def count(self, items: list[Any]) -> tuple[Value, int | float]:
+        if isinstance(items[0], Variable) or (count := _number(items[1])) < 0:
+            raise _fail("a count is a class, a colon and a number of rows.", items[1])
+        return items[0], count
+
+    # Conditions
+
+    def conditions(self, items: list[Any]) -> Conjunction:
+        return _pushed_down(items[0])
+
+    def disjunction(self, parts: list[Any]) -> _Joined:
+        return _Joined("or", parts)
+
+    def conjunction(self, parts: list[Any]) -> _Joined:
+        return _Joined("and", parts)
+
+    def negation(self, parts: list[Any]) -> Any:
+        match parts:
+            case [_Joined("not", [inner])]:
+                return inner
+        return _Joined("not", parts)
+
+    def atom(self, items: list[_Subject]) -> Atom:
+        return items[0].atom()
+
+    def comparison(self, items: list[Any]) -> Comparison:
+        (subject, _), written, right = items
+        operator = _SPELLINGS.get(written, str(written))
+        about_column = isinstance(subject, Column)
+        value = self.single(right) if about_column else self._term_or_formula(right)
+        if about_column and isinstance(value, Variable):
+            raise _fail("a column is compared with a value, not with a variable.", right[0])
+        if operator not in ("=", "!=") and isinstance(value, str | Compound):
+            message = f"{written} compares numbers or dates (as in 2024-03-01); this is neither."
+            raise _fail(message, right[0])
+        return Comparison(subject, operator, value)
+
+    def member(self, items: list[Any], negated: bool = False) -> Membership:
+        (subject, start), values = items
+        if any(isinstance(value, Variable) for value in values):
+            raise _fail("a set holds values, not variables.", start)
+        return Membership(subject, tuple(dict.fromkeys(values)), negated)
+
+    def non_member(self, items: list[Any]) -> Membership:
+        return self.member(items, negated=True)
+
+    def missing(self, items: list[_Subject], negated: bool = False) -> Missing:
+        subject, start = items[0]
+        if not isinstance(subject, Column):
+            raise _fail("only a column can be MISSING. For a predicate, use NOT.", start)
+        return Missing(subject, negated)
+
+    def present(self, items: list[_Subject]) -> Missing:
+        return self.missing(items, negated=True)
+
+    def score(self, items: list[Any]) -> Score:
+        *votes, operator, value = items
+        return Score(tuple(votes), _SPELLINGS.get(operator, str(operator)), _number(value))
+
+    def vote(self, items: list[Any]) -> tuple[Condition, int | float]:
+        test, *others = _pushed_down(items[0])
+        if others:
+            raise _fail("each vote of a SCORE is one test with its weight.", items[1])
+        return test, _number(items[1])
+
+    def subject(self, items: list[Any]) -> _Subject:
+        token = items[0]
+        if token.type == "VARIABLE":
+            return _Subject(Variable(token[1:]), token)
+        return _Subject(Atom(_name(token), items[1]) if items[1] else Column(_name(token)), token)
+
+    # Terms
+
+    def name(self, items: list[Token]) -> str:
+        return _name(items[0])
+
+    def word(self, items: list[Token]) -> Term:
+        token = items[0]
+        if token.type == "WORD":
+            return read_value(token.value)
+        return Variable(token[1:]) if token.type == "VARIABLE" else unquote(token)
+
+    def arguments(self, items: list[Term]) -> tuple[Term, ...]:
+        return tuple(items)
+
+    value_set = arguments
+
+    def compound(self, items: list[Any]) -> Compound:
+        if any(isinstance(argument, Variable) for argument in items[1]):
+            raise _fail("a compound value cannot hold a variable.", items[0])
+        return Compound(_name(items[0]), items[1])
+
+    def listed(self, items: list[Any]) -> Compound:
+        values = tuple(item for item in items if not isinstance(item, Token))
+        return self.compound([items[0].update("WORD", terms.LIST), values])
+
+    def right(self, tokens: list[Token]) -> list[Token]:
+        return tokens
+
+    def single(self, tokens: list[Token], cure: str = "") -> Any:
+        """The one value that the tokens spell."""
+        if len(tokens) == 1 and tokens[0].type != "NAME":
+            return self.word(tokens)
+        written = joined(tokens).replace("`", "")[:60]
+        message = f"the right side is one value. For text, write {quote(written, chr(34))}.{cure}"
+        raise _fail(message, tokens[0])
+
+    def _term_or_formula(self, tokens: list[Token]) -> Any:
+        if len(tokens) == 1:
+            return self.single(tokens)
+        first = tokens[0]
+        is_functor = first.type == "NAME" or (first[:1].isalpha() and first not in terms.FUNCTIONS)
+        has_variable = any(token.type == "VARIABLE" for token in tokens)
+        if first == "[" or ((is_functor or first[0] == "_") and not has_variable):
+            return self._reparse(tokens, "term")
+        formula = self._reparse(tokens, "formula")
+        for leaf in terms.leaves(formula):
+            if isinstance(leaf, Column):
+                raise _fail(f"{leaf.name} is not a variable. Write ?{leaf.name}.", first)
+        return formula
+
+    # Formulas
+
+    def chain(self, items: list[Any]) -> Formula:
+        flat = items[:1]
+        for before, item in pairwise(items):
+            if isinstance(item, _Joined):
+                # `2x` multiplies; `x y` is more likely a name that lacks its backquotes.
+                if not isinstance(before, int | float) or isinstance(item.parts[0], int | float):
+                    raise Mistake("an operator is missing, or a name needs `backquotes`.", 0)
+                flat += ["*", item.parts[0]]
+            else:
+                flat.append(_SPELLINGS.get(item, str(item)) if isinstance(item, Token) else item)
+        rest = tuple(zip(flat[1::2], flat[2::2], strict=True))
+        return Chain(flat[0], rest) if rest else flat[0]
+
+    def implied(self, items: list[Formula]) -> _Joined:
+        return _Joined("*", items)
+
+    def signed(self, items: list[Any]) -> Any:
+        sign, operand = items
+        if sign == "+":
+            return operand
+        return -operand if isinstance(operand, int | float) else Call("neg", (operand,))
+
+    def power(self, items: list[Formula]) -> Call:
+        return Call("pow", tuple(items))
+
+    def number(self, items: list[Token]) -> int | float:
+        if (number := read_number(items[0])) is None:
+            raise _fail("this number is too large: the limit is about 1e308.", items[0])
+        return number
+
+    def symbol(self, items: list[Token]) -> Formula:
+        token = items[0]
+        if token.type == "VARIABLE":
+            return Variable(token[1:])
+        return terms.PI if token in ("pi", "π") else Column(_name(token))
+
+    def call(self, items: list[Any]) -> Call:
+        token, *arguments = items
+        function = {"ln": "log"}.get(token.lower(), token.lower())
+        if function not in terms.FUNCTIONS:
+            known = ", ".join(terms.FUNCTIONS)
+            raise _fail(f"{token} is not a function. Write {token}*(…), or use: {known}.", token)
+        if len(arguments) != (wanted := terms.FUNCTIONS[function]):
+            raise _fail(f"{function} takes {wanted} argument{'s' * (wanted > 1)}.", token)
+        return Call(function, tuple(arguments))
+
+
+def joined(tokens: list[Token]) -> str:
+    """The tokens' text, each as far from the first as it was in the source."""
+    gaps = ((b.start_pos or 0) - (a.end_pos or 0) for a, b in pairwise(tokens))
+    return tokens[0] + "".join(" " * gap + b for gap, b in zip(gaps, tokens[1:], strict=True))

@@ -1,0 +1,145 @@
+"""Several tests on one column as one: what they allow together, and the fewest tests for that."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any, TypeAlias, cast
+
+from rulelearn.language.conditions import (
+    Comparison,
+    Condition,
+    Conjunction,
+    Membership,
+    Missing,
+    Score,
+    one_of,
+)
+from rulelearn.language.terms import Column, Value
+
+COMPARE: dict[str, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+Bound: TypeAlias = tuple[str, Any]
+"""An operator and a number or a date."""
+
+
+def within(value: object, bound: Bound | None) -> bool:
+    """Whether a value meets a bound. Text meets none, and a date meets no bound on numbers."""
+    if bound is None:
+        return True
+    kinds = date if isinstance(bound[1], date) else int | float
+    return isinstance(value, kinds) and bool(COMPARE[bound[0]](value, bound[1]))
+
+
+@dataclass(frozen=True, slots=True)
+class Allowed:
+    """The cells that pass: those in `only` if it is given, else those between the bounds and
+    not `barred`; and empty cells if `missing`."""
+
+    only: tuple[Value, ...] | None = None
+    barred: tuple[Value, ...] = ()
+    low: Bound | None = None
+    high: Bound | None = None
+    missing: bool = True
+
+    @classmethod
+    def by(cls, test: Comparison | Membership | Missing) -> Allowed:
+        match test:
+            case Missing(negated=negated):
+                return cls(missing=False) if negated else cls(only=())
+            case Membership(values=values, negated=negated):
+                listed = cls(barred=values) if negated else cls(only=values)
+            case Comparison(operator="=" | "!=" as sign, value=value):
+                values = (cast(Value, value),)
+                listed = cls(barred=values) if sign == "!=" else cls(only=values)
+            case Comparison(operator=sign, value=value):
+                listed = cls(low=(sign, value)) if ">" in sign else cls(high=(sign, value))
+        return replace(listed, missing=test.or_missing)
+
+    def __contains__(self, value: object) -> bool:
+        if self.only is not None:
+            return value in self.only
+        return value not in self.barred and within(value, self.low) and within(value, self.high)
+
+    def __bool__(self) -> bool:
+        return self.missing or self.only != ()
+
+    def __and__(self, other: Allowed) -> Allowed:
+        missing = self.missing and other.missing
+        if (only := other.only if self.only is None else self.only) is not None:
+            return Allowed(tuple(v for v in only if v in self and v in other), missing=missing)
+        low, high = _tighter(self.low, other.low), _tighter(self.high, other.high)
+        if low and high and not (within(low[1], high) and within(high[1], low)):
+            return Allowed((), missing=missing)
+        barred = dict.fromkeys(self.barred + other.barred)
+        inside = tuple(value for value in barred if within(value, low) and within(value, high))
+        return Allowed(None, inside, low, high, missing)
+
+    def tests(self, column: Column) -> Conjunction:
+        if self.only == ():
+            return (Missing(column),)
+        found = [one_of(column, self.only)] if self.only else []
+        found += [Comparison(column, *bound) for bound in (self.low, self.high) if bound]
+        found += [one_of(column, self.barred, negated=True)] if self.barred else []
+        if not self.missing:
+            return tuple(found) or (Missing(column, negated=True),)
+        return tuple(replace(cast(Comparison, test), or_missing=True) for test in found)
+
+
+def _tighter(first: Bound | None, second: Bound | None) -> Bound | None:
+    if first is None or second is None:
+        return first or second
+    return first if within(first[1], second) else second
+
+
+Votes: TypeAlias = tuple[tuple[Condition, int | float], ...]
+Region: TypeAlias = dict[Column | Votes | Condition, Allowed]
+"""A conjunction, by what it tests: a column, a vote's score, or a condition taken whole."""
+
+_SCORE = Column("score")
+
+
+def narrowed(region: Region, conditions: Iterable[Condition]) -> Region | None:
+    """The region with more conditions, or None when no row can be in it."""
+    region = dict(region)
+    for condition in conditions:
+        key: Column | Votes | Condition
+        match condition:
+            case Comparison(Column() as key) | Membership(Column() as key) | Missing(key):
+                allowed = Allowed.by(condition)
+            case Score(key, sign, value):
+                allowed = Allowed.by(Comparison(_SCORE, sign, value))
+            case _:
+                key, allowed = condition, Allowed()
+        region[key] = region[key] & allowed if key in region else allowed
+        if not region[key]:
+            return None
+    return region
+
+
+def conditions_of(region: Region) -> Conjunction:
+    """The fewest tests for a region, with its columns in order of first use."""
+    found: list[Condition] = []
+    for key, allowed in region.items():
+        if isinstance(key, Column):
+            found += allowed.tests(key)
+        elif isinstance(key, tuple):
+            found += _score_tests(key, allowed)
+        else:
+            found.append(key)
+    return tuple(found)
+
+
+def _score_tests(votes: Votes, allowed: Allowed) -> list[Score]:
+    listed = [("=", value) for value in allowed.only or ()] + [("!=", v) for v in allowed.barred]
+    bounds: list[Bound | None] = [*listed, allowed.low, allowed.high]
+    return [Score(votes, *bound) for bound in bounds if bound]
