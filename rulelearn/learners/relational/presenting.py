@@ -1,0 +1,113 @@
+"""The learner's bodies as rules that a person would write, each able to derive facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, count
+
+import numpy as np
+
+from rulelearn.engine.datalog.planning import variables_of
+from rulelearn.language.checks import bound_variables
+from rulelearn.language.conditions import (
+    Atom,
+    Comparison,
+    Condition,
+    Conjunction,
+    Membership,
+    one_of,
+    substitute,
+    variables,
+)
+from rulelearn.language.rules import Rule
+from rulelearn.language.terms import Term, Variable, sort_key
+from rulelearn.learners.relational.bodies import atom_with, in_head, normal, occurrences, renamed
+from rulelearn.learners.relational.schema import FEW, Argument
+from rulelearn.learners.relational.task import Task
+
+
+def guarded(task: Task, body: Conjunction) -> Conjunction | None:
+    """The body with a condition that says what kind of thing each unbound head variable is."""
+    for position, variable in enumerate(task.head.arguments):
+        assert isinstance(variable, Variable)
+        if variable not in bound_variables(body):
+            cover = task.cover(body)
+            rows = task.rows[: task.positives]
+            column = (rows if cover is None else rows[cover[: task.positives]])[:, position]
+            if not (guard := _guard(task, Argument(task.schema.target, position), column)):
+                return None
+            body = normal((guard, *body))
+    return body
+
+
+def _guard(task: Task, argument: Argument, column: np.ndarray) -> Condition | None:  # type: ignore[type-arg]
+    schema, variable = task.schema, task.head.arguments[argument.position]
+    assert isinstance(variable, Variable)
+    domain, seen = schema.home[argument], schema.values(argument).codes
+
+    def fitness(other: Argument) -> tuple[int, int, int]:
+        values = schema.values(other)
+        return values.has(column).sum(), values.has(seen).sum(), -other.predicate.arity
+
+    best = max(domain.accepted, key=fitness, default=None)
+    if best is None or fitness(best)[0] < len(column):
+        if len(seen) <= FEW and not domain.is_subject:
+            spelt = (schema.database.constants.values[code] for code in seen.tolist())
+            return one_of(variable, sorted(spelt, key=sort_key))
+    return atom_with(best.predicate, {best.position: variable}) if best else None
+
+
+def presented(head: Atom, body: Conjunction) -> Rule:
+    """Equalities go into the head, a tested last argument into its atom, and names are letters."""
+    while found := next(filter(None, (_head_value(test, body) for test in body)), None):
+        test, mapping = found
+        head, body = substitute(head, mapping), renamed((c for c in body if c != test), mapping)
+    body = tuple(_ordered(head, _folded(body)))
+    letters = chain("abcdefghijklmnopqrstuvwxyz", (f"v{number}" for number in count(27)))
+    names = zip(variables((head, *body)), letters, strict=False)
+    mapping = {variable: Variable(letter) for variable, letter in names}
+    return Rule(renamed(body, mapping), substitute(head, mapping))
+
+
+def _head_value(test: Condition, body: Conjunction) -> tuple[Condition, dict[Term, Term]] | None:
+    match test:
+        case Comparison(Variable() as x, "=", Variable() as y):
+            return test, {y: x}
+        case Comparison(Variable() as x, "=", value):
+            if not any(c != test and getattr(c, "subject", None) == x for c in body):
+                return test, {x: value}  # type: ignore[dict-item]
+    return None
+
+
+def _folded(body: Conjunction) -> Conjunction:
+    """`age(?p, ?v) AND ?v > 30` as `age(?p) > 30`."""
+    uses = occurrences(body)
+    for test in body:
+        if isinstance(test, Comparison | Membership) and len(variables_of(test)) == 1:
+            if uses[test.subject] == 2 and not in_head(test.subject):
+                for atom in body:
+                    if isinstance(atom, Atom) and atom.arguments[1:][-1:] == (test.subject,):
+                        fold = replace(test, subject=Atom(atom.predicate, atom.arguments[:-1]))
+                        body = tuple(fold if c == atom else c for c in body if c != test)
+    return body
+
+
+def _ordered(head: Atom, body: Conjunction) -> Iterator[Condition]:
+    """Follow the links from the head's first argument, with each test as soon as it can stand."""
+    pending, bindable = list(body), bound_variables(body)
+    reached = variables((head,))[:1]
+    bound: set[Variable] = set()
+
+    def turn(condition: Condition) -> tuple[bool, bool, bool, int]:
+        used = variables_of(condition) & bindable
+        must_wait = not used <= bound_variables((condition,), bound)
+        latest = max((reached.index(v) for v in used if v in reached), default=-1)
+        recurs = getattr(condition, "predicate", None) == head.predicate
+        return must_wait, recurs, not used <= bound, -latest
+
+    while pending:
+        pending.remove(condition := min(pending, key=turn))
+        bound = bound_variables((condition,), bound)
+        reached += [v for v in variables((condition,)) if v not in reached]
+        yield condition

@@ -1,0 +1,218 @@
+"""Recursive rules: a base case, and steps that carry the target along a link.
+
+What a recursive rule covers depends on the whole program, so each program is run to its fixpoint.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from rulelearn.data.facts import Predicate
+from rulelearn.data.rows import Codes, distinct, distinct_rows
+from rulelearn.engine.datalog.fixpoint import saturate
+from rulelearn.engine.datalog.joins import TooLarge
+from rulelearn.engine.datalog.store import Relation
+from rulelearn.language.conditions import Atom, Conjunction, Membership
+from rulelearn.language.rules import Rule
+from rulelearn.language.terms import Variable
+from rulelearn.learners.relational.bodies import atom_with, normal, without
+from rulelearn.learners.relational.covering import Theory, theory
+from rulelearn.learners.relational.polishing import polished
+from rulelearn.learners.relational.presenting import guarded
+from rulelearn.learners.relational.refining import refinements
+from rulelearn.learners.relational.schema import Argument
+from rulelearn.learners.relational.scoring import gain
+from rulelearn.learners.relational.search import search
+from rulelearn.learners.relational.task import Task
+
+Program = tuple[Conjunction, ...]
+
+RIVALS = 3
+"""How many bases, steps and tests are run for each choice."""
+
+
+def is_recursive(body: Conjunction, target: Predicate) -> bool:
+    return any(isinstance(atom, Atom) and Predicate.of(atom) == target for atom in body)
+
+
+class Recursion:
+    """Hill-climbs over programs, and remembers what each derives."""
+
+    def __init__(self, task: Task, most_rules: int | None) -> None:
+        self.task, self.target, self._most_rules = task, task.schema.target, most_rules
+        self._steps = [step for step in _steps(task) if task.fits(step)]
+        self._runs: dict[frozenset[Conjunction], tuple[Theory, Codes] | None] = {}
+
+    def best(self, flat: Theory) -> Iterator[Theory]:
+        """Ever better recursive programs, starting from hints in the best flat one."""
+        starts = [run[0] for program in self._starts(flat) if (run := self._run(program))]
+        current = min(starts, key=lambda start: start.cost, default=None)
+        while current:
+            yield current
+            current = self._improved(current)
+
+    def _improved(self, current: Theory) -> Theory | None:
+        for moves in (self._simpler, self._stricter, self._wider):
+            runs = filter(None, map(self._run, moves(current)))
+            best = min((run[0] for run in runs), key=lambda t: t.cost, default=current)
+            if best.cost < current.cost - 1e-6:
+                return best
+        return None
+
+    def _starts(self, flat: Theory) -> Iterator[Program]:
+        if not self._steps:
+            return
+        used = {atom.predicate for body in flat.bodies for atom in body if isinstance(atom, Atom)}
+        shortest = min(map(len, flat.bodies), default=0)
+        bases = [tuple(body for body in flat.bodies if len(body) == shortest)] * bool(shortest)
+        bases += [(body,) for body in self._pure_atoms()]
+        for base in dict.fromkeys(bases):
+            if run := self._run(base):
+                yield from ((*base, step) for step in self._likely_steps(base, run[1]))
+        for step in self._steps:  # The closure of a link, whose base no example need show.
+            match step:
+                case (Atom(name) as link, Atom(_, (Variable("v0"), last))) if name in used:
+                    arguments = tuple(last if t == Variable("v0") else t for t in link.arguments)
+                    if last not in link.arguments:
+                        yield normal([Atom(name, arguments)]), step
+
+    def _pure_atoms(self) -> list[Conjunction]:
+        """Single atoms over the head's variables that cover mostly positives."""
+        task, found = self.task, []
+        homes = [task.schema.home[Argument(self.target, i)] for i in range(self.target.arity)]
+        for predicate in dict.fromkeys(argument.predicate for argument in homes[0].accepted):
+            for places in permutations(range(predicate.arity), len(homes)):
+                if all(
+                    (predicate, i) in home.accepted for i, home in zip(places, homes, strict=True)
+                ):
+                    body = normal(
+                        [atom_with(predicate, dict(zip(places, task.head.arguments, strict=True)))]
+                    )
+                    p, n = task.tally(task.cover(body))
+                    if p > 2 * n and p * task.negatives > 2 * n * task.positives:
+                        found.append((p - n, body))
+        return [body for _, body in sorted(found, key=lambda entry: -entry[0])[:RIVALS]]
+
+    def _likely_steps(self, program: Program, derived: Codes) -> list[Conjunction]:
+        """The steps that lead from positives, more than negatives, to facts known to hold."""
+        task = self.task
+        is_open = ~Relation(derived).has(task.rows) | (np.arange(len(task.rows)) >= task.positives)
+        examples = _some(task, is_open.nonzero()[0])
+        known = self._given(distinct_rows(np.concatenate([derived, task.known])))
+        gains = {}
+        for step in self._steps:
+            if step not in program and (cover := known.covered(step, examples)) is not None:
+                gains[step] = gain(*task.counts(cover), *task.counts(examples))
+        best = sorted(gains, key=lambda step: -gains[step])[:RIVALS]
+        return [
+            step for step in best if gains[step] > max(gains[best[0]] / 4, task.price(step) / 4)
+        ]
+
+    def _given(self, rows: Codes) -> Task:
+        """The task with these as the facts of the target."""
+        return replace(self.task, database=self.task.database.with_rows({self.target: rows}))
+
+    def _simpler(self, current: Theory) -> Iterator[Program]:
+        for body in current.bodies:
+            rest = tuple(other for other in current.bodies if other != body)
+            if len(rest) > 1:
+                yield rest
+            if len(body) > 1 + is_recursive(body, self.target):
+                yield from ((*rest, without(body, condition)) for condition in body)
+
+    def _stricter(self, current: Theory) -> Iterator[Program]:
+        """One rule with a further test or a better threshold, chosen where no other rule holds."""
+        run = self._run(current.bodies)
+        assert run is not None
+        task = self._given(run[1])
+        covers = {body: task.cover(body) for body in current.bodies}
+        for body, cover in covers.items():
+            rest = tuple(other for other in current.bodies if other != body)
+            if cover is None or current.is_exact:
+                continue
+            needed = np.ones(len(cover), bool)
+            for other in rest:
+                if covers[other] is not None and not is_recursive(other, self.target):
+                    needed[: task.positives] &= ~covers[other][: task.positives]
+            if all(task.tally(cover & needed)):
+                longer = refinements(task, body, (cover & needed).nonzero()[0], RIVALS + 1)
+                yield from ((*rest, variant) for variant in longer)
+            if len(body) > 1 + is_recursive(body, self.target):
+                yield *rest, polished(task, body, needed, keep_pure=False)
+                yield *rest, polished(task, body, needed, keep_pure=True)
+
+    def _wider(self, current: Theory) -> Iterator[Program]:
+        """One more step, or one more base case, or both along the same link."""
+        run, task = self._run(current.bodies), self.task
+        assert run is not None
+        if current.p == task.positives:
+            return
+        steps = self._likely_steps(current.bodies, run[1])
+        examples = (~Relation(run[1]).has(task.rows)).nonzero()[0]
+        node = max(search(task, examples), key=lambda node: node.merit)
+        bases = [body for body in (*self._pure_atoms(), node.body) if body]
+        yield from ((*current.bodies, body) for body in (*steps, *bases))
+        yield from ((*current.bodies, base, step) for base in bases[:2] for step in steps[:2])
+
+    def _run(self, program: Program) -> tuple[Theory, Codes] | None:
+        """The program's score and the facts it derives, unless they are too many."""
+        key = frozenset(program)
+        if key not in self._runs:
+            self.task.check_time()
+            self._runs[key] = None
+            program = tuple(
+                sorted(dict.fromkeys(program), key=lambda b: is_recursive(b, self.target))
+            )
+            if len(program) <= (self._most_rules or len(program)):
+                rows = derived_by(self.task, program, for_examples=True)
+                if rows is not None:
+                    cover = Relation(rows).has(self.task.rows)
+                    self._runs[key] = theory(self.task, program, cover), rows
+        return self._runs[key]
+
+
+def derived_by(task: Task, program: Sequence[Conjunction], for_examples: bool) -> Codes | None:
+    """The target's facts by these rules, or only enough of them to judge the examples."""
+    target, head = task.schema.target, task.head
+    calls = [c for body in program for c in body if is_recursive((c,), target)]
+    rules = []
+    for body in filter(None, (guarded(task, body) for body in program)):
+        for position, variable in enumerate(head.arguments):
+            # An argument that every recursive call passes on need take only the examples' values.
+            is_passed_on = all(call.arguments[position] == variable for call in calls)
+            if for_examples and calls and is_passed_on and not is_recursive(body, target):
+                values = task.database.constants.values
+                wanted = (values[code] for code in distinct(task.rows[:, position]).tolist())
+                body = (*body, Membership(variable, tuple(wanted)))
+        rules.append(Rule(body, head))
+    try:
+        return saturate(rules, task.database, [target])[0][target].rows
+    except TooLarge:
+        return None
+
+
+def _steps(task: Task) -> Iterator[Conjunction]:
+    """Bodies that move one argument of the target along a link, or two along the same link."""
+    schema, head = task.schema, task.head
+    moves: dict[tuple[Argument, Argument], list[tuple[int, Atom]]] = {}
+    for position, variable in enumerate(head.arguments):
+        domain = schema.home[Argument(schema.target, position)]
+        for start, end in task.features.steps(domain):
+            if end in domain.accepted and not domain.is_ordered:
+                filled = {start.position: variable, end.position: Variable(f"_{position}")}
+                link = atom_with(start.predicate, filled, f"_{position}_")
+                moves.setdefault((start, end), []).append((position, link))
+    for found in moves.values():
+        for chosen in [[move] for move in found] + [found] * (len(found) == 2):
+            moved = {position: Variable(f"_{position}") for position, _ in chosen}
+            call = atom_with(schema.target, dict(enumerate(head.arguments)) | moved)
+            yield normal([*(link for _, link in chosen), call])
+
+
+def _some(task: Task, examples: Codes) -> Codes:
+    split, size = task.counts(examples)[0], task.effort.examples
+    return np.concatenate([examples[:split][:size], examples[split:][:size]])

@@ -1,0 +1,117 @@
+"""The examples that a search works on, and what a rule covers of them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rulelearn.data.rows import Codes
+from rulelearn.engine.datalog.joins import TooLarge, covers
+from rulelearn.engine.datalog.store import Database, Mask
+from rulelearn.language.conditions import Atom, Conjunction
+from rulelearn.learners.relational.bodies import head_atom
+from rulelearn.learners.relational.features import Features
+from rulelearn.learners.relational.schema import Schema
+from rulelearn.learners.relational.scoring import label_bits
+
+AMPLE_BITS = 100
+"""Labels that hold less than this cannot pay for any rule, so prices are cut in proportion."""
+
+
+class OutOfTime(Exception):
+    """The time limit has passed."""
+
+
+class Effort(NamedTuple):
+    """How hard one pass searches."""
+
+    beam: int
+    examples: int
+    """The most positives, and negatives, on which a rule's refinements are scored."""
+    rows: int
+    """The most bindings on which they are scored."""
+    pairs: int
+    """The most pairs of attributes compared."""
+    branch_bytes: int
+    path_rows: int
+    thorough: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """The examples are the rows, the positives first, each class in a random order."""
+
+    features: Features
+    database: Database
+    rows: Codes
+    positives: int
+    known: Codes
+    """All the positives, of which the rows may hold a sample."""
+    effort: Effort
+    deadline: float
+    fits: Callable[[Conjunction], bool]
+    """Whether a body keeps to the user's limit on conditions."""
+    _covers: dict[Conjunction, Mask | None] = field(default_factory=dict, init=False)
+
+    @property
+    def schema(self) -> Schema:
+        return self.features.schema
+
+    @property
+    def negatives(self) -> int:
+        return len(self.rows) - self.positives
+
+    @cached_property
+    def head(self) -> Atom:
+        return head_atom(self.schema.target)
+
+    @cached_property
+    def thrift(self) -> float:
+        """What a bit of rule weighs against a bit of label."""
+        return min(1.0, float(label_bits(self.positives, self.negatives)) / AMPLE_BITS)
+
+    def price(self, body: Conjunction) -> float:
+        return self.thrift * self.features.prices(body)
+
+    def counts(self, examples: Codes) -> tuple[int, int]:
+        """How many of some example numbers, in order, are positives and negatives."""
+        positives = int(examples.searchsorted(self.positives))
+        return positives, len(examples) - positives
+
+    def tally(self, mask: Mask) -> tuple[int, int]:
+        return np.count_nonzero(mask[: self.positives]), np.count_nonzero(mask[self.positives :])
+
+    def check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
+    def covered(self, body: Conjunction, examples: Codes) -> Codes | None:
+        """Those of the examples that the body covers, or None if it is too costly to run."""
+        self.check_time()
+        for parts in (1, 16):
+            try:
+                masks = [
+                    covers(self.head, body, self.rows[part], self.database)
+                    for part in np.array_split(examples, parts)
+                ]
+                return examples[np.concatenate(masks)]  # type: ignore[no-any-return]
+            except TooLarge:
+                continue
+        return None
+
+    def cover(self, body: Conjunction) -> Mask | None:
+        """Which of all the examples the body covers."""
+        if body not in self._covers:
+            self._covers[body] = None
+            if (covered := self.covered(body, np.arange(len(self.rows)))) is not None:
+                self._covers[body] = mask = np.zeros(len(self.rows), bool)
+                mask[covered] = True
+        return self._covers[body]
+
+    def limited(self, most_rows: int) -> Database:
+        return replace(self.database, most_rows=most_rows)
