@@ -4,6 +4,9 @@ Loading Numba and a cached kernel takes longer than a small job does in plain Py
 runs uncompiled until the work asked of all kernels passes `PLAIN_STEPS`. It must give the same
 result either way.
 
+Code that makes no array can be marked `borrows`. Numba then counts no references in it, which is
+most of the cost of a small helper that takes a tuple of arrays.
+
 Numba's disk cache watches only the kernel's own file. After editing a helper that lives in
 another, touch the kernel's file.
 """
@@ -20,6 +23,7 @@ PLAIN_STEPS: float = 600_000
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _unregistered: list[Callable[..., Any]] = []
+_borrowers: set[Callable[..., Any]] = set()
 _steps_asked = 0.0
 _lock = threading.Lock()
 
@@ -27,6 +31,12 @@ _lock = threading.Lock()
 def helper(function: Function) -> Function:
     """Let kernels call this function."""
     _unregistered.append(function)
+    return function
+
+
+def borrows(function: Function) -> Function:
+    """Under `@helper` or `@Kernel`: the function uses its callers' arrays, and makes none."""
+    _borrowers.add(function)
     return function
 
 
@@ -59,8 +69,13 @@ def _compile(function: Callable[..., Any]) -> Any:
     from numba.extending import register_jitable
 
     while _unregistered:
-        register_jitable(error_model="numpy")(_unregistered.pop())
+        callee = _unregistered.pop()
+        register_jitable(**_settings(callee))(callee)
     try:
-        return njit(cache=True, nogil=True, error_model="numpy")(function)
+        return njit(cache=True, nogil=True, **_settings(function))(function)
     except RuntimeError:  # No folder can hold the cache.
-        return njit(nogil=True, error_model="numpy")(function)
+        return njit(nogil=True, **_settings(function))(function)
+
+
+def _settings(function: Callable[..., Any]) -> dict[str, Any]:
+    return {"error_model": "numpy", "_nrt": function not in _borrowers}
