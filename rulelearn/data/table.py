@@ -91,6 +91,15 @@ class Numbers:
     numbers: NDArray[np.float64]
     are_dates: bool = False
 
+    @classmethod
+    def of(cls, name: str, cells: NDArray[Any], are_dates: bool = False) -> Numbers:
+        """A column from any numeric array. An infinite cell is an error."""
+        numbers = np.ascontiguousarray(cells, np.float64)
+        if np.isinf(numbers).any():
+            row = int(np.isinf(numbers).argmax()) + 1
+            raise RulelearnError(f"column {name!r} is infinite in row {row}. Empty such cells.")
+        return cls(name, numbers, are_dates)
+
     def __len__(self) -> int:
         return len(self.numbers)
 
@@ -170,6 +179,10 @@ class Table:
     def take(self, rows: Rows) -> Table:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, columns=tuple(c.take(rows) for c in self.columns), weights=weights)
+
+
+class Tuples(Table):
+    """A table written as bare tuples, whose last column is a quantity."""
 
 
 def tuple_names(width: int) -> list[str]:

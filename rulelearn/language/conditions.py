@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from rulelearn.language.terms import Call, Chain, Column, Formula, Term, Value, Variable, leaves
 
@@ -178,8 +178,8 @@ def variables(conditions: Iterable[Condition]) -> list[Variable]:
 Part = TypeVar("Part", bound=Condition | Term | Formula)
 
 
-def substitute(part: Part, mapping: Mapping[Term, Term]) -> Part:
-    """A condition with terms replaced. Value sets and a formula's numbers stay as they are."""
+def substitute(part: Part, mapping: Mapping[Any, Term]) -> Part:
+    """A condition with terms or columns replaced. Value sets and a formula's numbers stay as they are."""
 
     def visit(node: object) -> object:
         match node:
@@ -199,7 +199,7 @@ def substitute(part: Part, mapping: Mapping[Term, Term]) -> Part:
                 return Chain(operand(first), tuple((sign, operand(f)) for sign, f in rest))
             case Call(function, operands):
                 return Call(function, tuple(map(operand, operands)))
-            case Column() | Missing() | Score():
+            case Missing() | Score():
                 return node
         return mapping.get(cast(Term, node), node)
 

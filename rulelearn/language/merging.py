@@ -9,6 +9,7 @@ from datetime import date
 from typing import Any, TypeAlias, cast
 
 from rulelearn.language.conditions import (
+    OPPOSITE,
     Comparison,
     Condition,
     Conjunction,
@@ -84,6 +85,19 @@ class Allowed:
         inside = tuple(value for value in barred if within(value, low) and within(value, high))
         return Allowed(None, inside, low, high, missing)
 
+    def complement(self) -> list[Allowed]:
+        """Parts that together allow every other cell."""
+        if self.only is not None:
+            parts = [Allowed(barred=self.only, missing=False)]
+        else:
+            parts = [Allowed(self.barred, missing=False)] if self.barred else []
+            if self.low:
+                parts.append(Allowed(high=(OPPOSITE[self.low[0]], self.low[1]), missing=False))
+            if self.high:
+                parts.append(Allowed(low=(OPPOSITE[self.high[0]], self.high[1]), missing=False))
+        first, *rest = parts or [Allowed(())]
+        return [part for part in (replace(first, missing=not self.missing), *rest) if part]
+
     def tests(self, column: Column) -> Conjunction:
         if self.only == ():
             return (Missing(column),)
@@ -102,7 +116,8 @@ def _tighter(first: Bound | None, second: Bound | None) -> Bound | None:
 
 
 Votes: TypeAlias = tuple[tuple[Condition, int | float], ...]
-Region: TypeAlias = dict[Column | Votes | Condition, Allowed]
+Key: TypeAlias = Column | Votes | Condition
+Region: TypeAlias = dict[Key, Allowed]
 """A conjunction, by what it tests: a column, a vote's score, or a condition taken whole."""
 
 _SCORE = Column("score")
@@ -112,7 +127,7 @@ def narrowed(region: Region, conditions: Iterable[Condition]) -> Region | None:
     """The region with more conditions, or None when no row can be in it."""
     region = dict(region)
     for condition in conditions:
-        key: Column | Votes | Condition
+        key: Key
         match condition:
             case Comparison(Column() as key) | Membership(Column() as key) | Missing(key):
                 allowed = Allowed.by(condition)

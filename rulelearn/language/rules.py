@@ -60,6 +60,11 @@ class RuleSet(Printable):
         return (*self.rules, self.default) if self.default else self.rules
 
     @property
+    def size(self) -> int:
+        """The conditions of all the rules."""
+        return sum(len(rule.conditions) for rule in self.rules)
+
+    @property
     def target(self) -> str | None:
         """The column concluded, or None for rules about predicates."""
         match self.with_default:

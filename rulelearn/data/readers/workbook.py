@@ -1,0 +1,39 @@
+"""A sheet of an Excel or OpenDocument workbook."""
+
+from __future__ import annotations
+
+import io
+from pathlib import Path
+
+from rulelearn.data.readers.cells import Cells
+from rulelearn.data.readers.delimited import as_csv, read_delimited
+from rulelearn.data.readers.text import read_bytes
+from rulelearn.errors import RulelearnError, listing, suggestion
+from rulelearn.language.numbers import plain
+
+
+def read_workbook(path: Path, sheet: str | None) -> Cells:
+    """The sheet asked for, or else the only one that holds a table."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    source = str(path)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        if sheet is not None and sheet not in book.sheet_names:
+            cure = suggestion(sheet, book.sheet_names)
+            raise RulelearnError(f"there is no sheet {sheet!r}. {cure}", source)
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        sheets = [book.get_sheet_by_name(name) for name in ([sheet] if sheet else shown)]
+    except CalamineError as error:
+        message = f"this cannot be read as a workbook ({error}). Save it as .xlsx or CSV."
+        raise RulelearnError(message, source) from None
+    tables = [found for found in sheets if found.width > 1 and found.height > 1] or sheets[:1]
+    if len(tables) != 1:
+        names = listing(repr(table.name) for table in tables)
+        raise RulelearnError(f"several sheets hold a table: {names}. Give --sheet NAME.", source)
+    rows = tables[0].to_python(skip_empty_area=False)
+    return read_delimited(as_csv([_text(cell) for cell in row] for row in rows), source)
+
+
+def _text(cell: object) -> str:
+    return str(plain(cell) if isinstance(cell, float) else cell).replace("\r", "")

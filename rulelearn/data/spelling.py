@@ -1,0 +1,107 @@
+"""Numbers and dates as people write them: `1.234,5`, `$1,200`, `15%`, `3 Mar 2024`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from functools import cache
+from typing import NamedTuple
+
+from rulelearn.language.words import read_number
+
+MISSING_MARKS = frozenset(
+    ["?", "NA", "na", "N/A", "n/a", "#N/A", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null", "Null", "\\N", "None", "-", "--", "–", "—", "."]
+)
+"""What means "no value" among numbers or dates. Among words only `?` does."""
+
+_GROUP_MARKS = " \u00a0\u202f\u2009'’"
+_CURRENCY = r"(?:US|[ACRS]|HK|NT|NZ)?\$|[€£¥￥₹₩₽₺₪₫฿元]|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR"
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {"sept": 9} | {
+    word: number for number, name in enumerate(_MONTHS.split(), 1) for word in (name, name[:3])
+}
+_TIME = r"(?P<time>,?[ T]+\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:Z|UTC|[-+][\d:]{2,5})?)?"
+_DATES = (
+    r"(?P<y>\d{4})(?P<s>[-/.])(?P<m>\d\d?)(?P=s)(?P<d>\d\d?)",
+    r"(?P<y>\d{4})年(?P<m>\d\d?)月(?P<d>\d\d?)日",
+    r"(?P<a>\d\d?)(?P<s>[-/])(?P<b>\d\d?)(?P=s)(?P<y>\d{4}|\d\d)",
+    r"(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?(?P<y>\d{4}|(?<=\d\d\.\d\d\.)\d\d)",
+    r"(?:[a-z]+, )?(?P<d>\d\d?)(?:st|nd|rd|th|\.)?[- ]?(?P<m>[a-z]+)\.?,?[- ]?(?P<y>\d{4}|\d\d)",
+    r"(?:[a-z]+, )?(?P<m>[a-z]+)\.? (?P<d>\d\d?)(?:st|nd|rd|th)?,? (?P<y>\d{4})",
+)
+
+
+class Amount(NamedTuple):
+    """A number, and the currency, `%` or unit written beside it."""
+
+    number: int | float
+    unit: str
+
+
+@cache
+def _amount_pattern(decimal: str) -> re.Pattern[str]:
+    point = re.escape(decimal)
+    group = f"[{',' if decimal == '.' else '.'}{_GROUP_MARKS}]"
+    whole = rf"[1-9]\d{{0,2}}(?:{group}\d\d)*(?:{group}\d{{3}})+|\d+"
+    number = rf"(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?"
+    space = "[ \u00a0\u202f]?"
+    return re.compile(
+        rf"(?P<open>\()?(?P<sign>[-+−–])?(?:(?P<before>{_CURRENCY}){space}(?P<late>[-−])?)?"
+        rf"(?P<number>{number})(?P<last>-)?(?P<after>{space}(?:%|{_CURRENCY})| [^\s\d)]{{1,8}})?"
+        r"(?(open)\))",
+        re.ASCII,
+    )
+
+
+def read_amount(text: str, decimal: str) -> Amount | None:
+    """The amount that the text spells with this decimal mark. `15%` is 15, and `(3)` is -3."""
+    if not (found := _amount_pattern(decimal).fullmatch(text)):
+        return None
+    digits = re.sub(f"[^0-9eE+{decimal}-]", "", found["number"]).replace(",", ".")
+    if (number := read_number(digits)) is None:
+        return None
+    is_negative = found["open"] or found["late"] or found["last"] or (found["sign"] or "+") != "+"
+    unit = (found["before"] or "") + (found["after"] or "").strip()
+    return Amount(-number if is_negative else number, unit)
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark with which more of the texts are numbers, or None when they do not tell."""
+    marked = (text for text in texts if "," in text or "." in text)
+    lead = sum(bool(read_amount(text, ".")) - bool(read_amount(text, ",")) for text in marked)
+    return "." if lead > 0 else "," if lead < 0 else None
+
+
+class Day(NamedTuple):
+    """A date read day first and month first; None where that reading is no date."""
+
+    dmy: date | None
+    mdy: date | None
+    has_time: bool
+
+
+@cache
+def _date_patterns() -> list[re.Pattern[str]]:
+    return [re.compile(pattern + _TIME, re.IGNORECASE | re.ASCII) for pattern in _DATES]
+
+
+def read_day(text: str) -> Day | None:
+    """The date that the text spells. A year of two digits lies in 1969 to 2068."""
+    for pattern in _date_patterns():
+        if found := pattern.fullmatch(text):
+            parts = found.groupdict()
+            day, month = parts.get("d") or parts["a"], parts.get("m") or parts["b"]
+            dmy = _date(parts["y"], month, day)
+            mdy = _date(parts["y"], day, month) if "a" in parts else dmy
+            has_time = bool(re.search("[1-9]", parts["time"] or ""))
+            return Day(dmy, mdy, has_time) if dmy or mdy else None
+    return None
+
+
+def _date(year: str, month: str, day: str) -> date | None:
+    full_year = int(year) if len(year) == 4 else (int(year) + 31) % 100 + 1969
+    try:
+        return date(full_year, _MONTH_NUMBERS.get(month.lower()) or int(month), int(day))
+    except ValueError:
+        return None

@@ -1,0 +1,227 @@
+"""A model: rules that can be printed, applied, judged and exported."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulelearn.data.column_types import Typist
+from rulelearn.data.examples import Examples
+from rulelearn.data.facts import Facts
+from rulelearn.data.readers.sources import read_data
+from rulelearn.data.reading import Reading
+from rulelearn.data.table import Categories, Kind, Series, Table
+from rulelearn.engine import evaluation
+from rulelearn.engine.cover import column_kinds, conclude, deciding_rule
+from rulelearn.errors import RulelearnError
+from rulelearn.language.conditions import Atom
+from rulelearn.language.rules import Rule, RuleSet
+from rulelearn.language.terms import Value
+from rulelearn.language.trees import Tree
+from rulelearn.learners.methods import Learned
+from rulelearn.output.files import replacing
+from rulelearn.output.forms import chosen_form, export
+
+if TYPE_CHECKING:
+    import sympy
+
+    from rulelearn.engine.datalog import Proof
+
+
+class Model:
+    """What `learn`, `load`, `parse` and `convert` return. `print` shows all of it.
+
+    Methods that take `data` take what `learn` takes, with the same options for reading:
+    `encoding`, `sheet`, `decimal` and `dates`.
+    """
+
+    def __init__(self, learned: Learned, summary: Iterable[str] = ()) -> None:
+        self._learned = learned
+        self.summary = tuple(summary)
+        """What the learner chose and left out, as the command prints it."""
+
+    def __str__(self) -> str:
+        return self.export("rules")
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.rule_set == other.rule_set
+
+    def __hash__(self) -> int:
+        return hash(self.rule_set)
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        """The tree that the rules are the paths of, if there is one."""
+        return self._learned.as_tree()
+
+    @cached_property
+    def rule_set(self) -> RuleSet:
+        """The rules and the ELSE as one frozen value."""
+        rules = self._learned.rules
+        return Learned(tree=self.tree).as_rules() if rules is None else rules
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """The rules in order, without the ELSE."""
+        return self.rule_set.rules
+
+    @property
+    def default(self) -> Rule | None:
+        """The ELSE."""
+        return self.rule_set.default
+
+    @property
+    def classes(self) -> list[Value]:
+        """The classes, in the order of `predict_proba`'s columns."""
+        if self.rule_set.is_quantity or self.rule_set.target is None:
+            raise RulelearnError("only rules about a class have classes and probabilities.")
+        return evaluation.classes_of(self.rule_set)
+
+    @property
+    def formula(self) -> sympy.Expr | None:
+        """For a quantity, the model as a SymPy expression: `Piecewise` for several regions."""
+        from rulelearn.language.symbolic import rules_to_sympy
+
+        return rules_to_sympy(self.rule_set) if self.rule_set.is_quantity else None
+
+    @property
+    def is_about_predicates(self) -> bool:
+        return self._learned.rules is not None and self._learned.rules.target is None
+
+    @cached_property
+    def kinds(self) -> Mapping[str, Kind]:
+        """The columns that the rules read, and as what."""
+        flat = self._flat_tree
+        return flat.kinds if flat else column_kinds(self.rule_set)
+
+    @property
+    def _flat_tree(self) -> Any:
+        """A learned tree's arrays, which apply it without building its rules."""
+        rules, tree = self._learned.rules, self._learned.tree
+        return tree if rules is None and not isinstance(tree, Tree) else None
+
+    def predict(self, data: Any, **reading: Any) -> NDArray[Any]:
+        """For each row, its class or number; None or NaN where no rule holds.
+
+        For rules about predicates and data that are facts, the facts that follow.
+        """
+        if not self.is_about_predicates:
+            return evaluation.as_array(self.conclusions(self.table(data, **reading)))
+        found = read_data(data, Reading(**reading))
+        if not isinstance(found, Table):
+            return np.array(self.derive(found), object)
+        return evaluation.as_array(self.verdicts(found, why=False)[0])
+
+    def predict_proba(self, data: Any, **reading: Any) -> NDArray[np.float64]:
+        """For each row, the share of each of `classes` among its rule's counts."""
+        assert self.classes
+        decided = deciding_rule(self.rule_set, self.table(data, **reading))
+        return evaluation.probabilities(self.rule_set, decided)
+
+    def why(self, data: Any, **reading: Any) -> list[Rule | None] | list[Proof]:
+        """For each row, the rule that decides it. For facts, a proof of each one derived."""
+        if self.is_about_predicates:
+            from rulelearn.engine.datalog import explain
+
+            return [
+                p for facts in self._worlds(data, reading) for p in explain(self.rule_set, facts)
+            ]
+        rules = (*self.rule_set.with_default, None)
+        decided = deciding_rule(self.rule_set, self.table(data, **reading))
+        return [rules[index] for index in decided.tolist()]
+
+    def derive(self, data: Any, **reading: Any) -> list[Atom]:
+        """The facts that follow from the rules. Rules about a column read facts as its rows."""
+        if self.is_about_predicates:
+            from rulelearn.engine.datalog import derive
+
+            worlds = self._worlds(data, reading)
+            return [atom for facts in worlds for atom in derive(self.rule_set, facts).atoms()]
+        from rulelearn.data.bridge import to_table
+
+        atoms = []
+        for facts in self._worlds(data, reading):
+            individuals = to_table(facts, needed=self.kinds)
+            said = self.conclusions(self.table(individuals.table))
+            pairs = zip(individuals.names, said.cells(), strict=True)
+            atoms += [Atom(said.name, (name, value)) for name, value in pairs if value is not None]
+        return atoms
+
+    def evaluate(self, data: Any, **reading: Any) -> evaluation.Evaluation:
+        """Accuracy, confusion, and each rule's cover and errors; for a quantity, its error."""
+        if (target := self.rule_set.target) is not None:
+            kinds = {target: evaluation.target_kind(self.rule_set)}
+            return evaluation.evaluate_table(self.rule_set, self.table(data, kinds, **reading))
+        from rulelearn.engine.datalog import judge
+
+        worlds = self._worlds(data, reading)
+        return evaluation.from_verdicts([judge(self.rule_set, facts) for facts in worlds])
+
+    def export(self, form: str, *, dialect: str | None = None, table: str | None = None) -> str:
+        """The model as text in another form, such as `logic`, `tree`, `sql` or `python`."""
+        return export(self, form, dialect, table)
+
+    def save(self, path: str | os.PathLike[str], form: str | None = None, **options: Any) -> None:
+        """Write the model in the form that the file's name implies, or in the one given."""
+        text = self.export(chosen_form(form, Path(path)), **options)
+        with replacing(Path(path)) as file:
+            file.write(text + "\n")
+
+    def table(self, data: Any, also: Mapping[str, Kind] | None = None, **reading: Any) -> Table:
+        """The columns that the rules read, and any others asked for, typed as they are used."""
+        kinds = {**(also or {}), **self.kinds}
+        found = read_data(data, Reading(**reading, kinds=kinds, only_kinds=True))
+        if not isinstance(found, Table):
+            from rulelearn.data.bridge import examples_as_facts, to_table
+
+            facts = examples_as_facts(found) if isinstance(found, Examples) else found
+            found = to_table(facts, needed=kinds).table
+        typist = Typist(found.source, notes=list(found.notes))
+        columns = [replace(typist.conformed(found[n], kind), name=n) for n, kind in kinds.items()]
+        for note in typist.notes:
+            warnings.warn(note, stacklevel=3)
+        return Table(tuple(columns) or found.columns[:1], found.source)
+
+    def conclusions(self, table: Table) -> Series:
+        """What the rules say of each row of a table made by `table`."""
+        if flat := self._flat_tree:
+            return flat.predict(table)  # type: ignore[no-any-return]
+        return conclude(self.rule_set, table, deciding_rule(self.rule_set, table))
+
+    def verdicts(self, data: Any, why: bool, **reading: Any) -> list[Series]:
+        """The columns that `rulelearn predict` adds to a table."""
+        if self.is_about_predicates:
+            if why:
+                raise RulelearnError("--why proves facts. Give these rules facts, not a table.")
+            from rulelearn.data.bridge import row_values
+
+            rows = read_data(data, Reading(**reading))
+            return [row_values(self.derive(rows), len(cast(Table, rows)))]
+        table = self.table(data, **reading)
+        said = replace(self.conclusions(table), name="prediction")
+        return [self._reasons(table), said] if why else [said]
+
+    def _reasons(self, table: Table) -> Categories:
+        texts = [f"{index}: {rule}" for index, rule in enumerate(self.rules, 1)]
+        texts += [f"ELSE {self.default}"] if self.default else []
+        decided = deciding_rule(self.rule_set, table)
+        return Categories.of("why", np.where(decided < 0, len(texts), decided), [*texts, "no rule"])
+
+    def _worlds(self, data: Any, reading: dict[str, Any]) -> Iterable[Facts]:
+        from rulelearn.data.bridge import to_facts, worlds
+
+        found = read_data(data, Reading(**reading))
+        if isinstance(found, Examples):
+            return worlds(found)
+        return [to_facts(found) if isinstance(found, Table) else found]
