@@ -1,0 +1,88 @@
+"""Decision trees: ID3, C4.5, CART, CLS and IBLE, as recipes over one grower."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from rulelearn.data.table import Numbers, Series
+from rulelearn.engine.flat_nodes import Array, Nodes
+from rulelearn.engine.flat_tree import FlatTree
+from rulelearn.learners.options import Options
+from rulelearn.learners.task import Task
+from rulelearn.learners.trees.cost_complexity import Grow, cut_back, grow_and_prune
+from rulelearn.learners.trees.encoding import encode
+from rulelearn.learners.trees.finishing import finish
+from rulelearn.learners.trees.jobs import Grower
+from rulelearn.learners.trees.pessimistic import prune_pessimistically
+from rulelearn.learners.trees.recipes import RECIPES, UNLIMITED, Recipe
+from rulelearn.learners.trees.steps import grow_with_steps
+from rulelearn.learners.trees.thresholds import settle_thresholds
+from rulelearn.learners.trees.window import windowed
+from rulelearn.operators.log import Log
+
+MOST_CODES = 10
+"""ID3 and CLS take a column of at most so many whole numbers for codes."""
+
+
+def learn_tree(task: Task, method: str, options: Options, log: Log) -> FlatTree:
+    """Grow a tree by a named method, and prune it as that method does."""
+    if method in ("id3", "cls"):
+        task = replace(task, inputs=tuple(map(_codes_as_categories, task.inputs)))
+    with log.progress("Growing a tree (the first large one compiles the code)") as show:
+        grower = Grower(task, encode(task), _recipe(method, options), options.cores, show)
+        if method == "cart" and options.prune:
+            shape = grow_and_prune(
+                task, _grow(grower, options, log), _grow(grower, options, Log()), log
+            )
+        else:
+            shape = _grow(grower, options, log)(np.arange(len(task), dtype=np.uint32), task.weights)
+        if method == "c45":
+            shape = _prune_as_c45(shape, grower, options.prune)
+        del grower
+        tree = finish(shape, task, options.min_leaf or 0)
+    if len(tree.shape.nodes) == 1:
+        log.note("The tree is a single leaf: no split that is allowed predicts better.")
+    return tree
+
+
+def _recipe(method: str, options: Options) -> Recipe:
+    recipe = RECIPES[method]
+    return recipe._replace(
+        least_branch=float(options.min_leaf or recipe.least_branch),
+        min_gain=float(options.min_gain or 0),
+        max_depth=UNLIMITED if options.max_depth is None else int(options.max_depth),
+    )
+
+
+def _grow(grower: Grower, options: Options, log: Log) -> Grow:
+    """How some rows become a whole tree with its thresholds: at once, or by windows."""
+    explainer = replace(grower, recipe=grower.recipe._replace(shows_working=True))
+
+    def grow(rows: Array, weights: Array | None) -> Nodes:
+        if log.shows_steps:
+            shape = grow_with_steps(explainer, rows, weights, log)
+        else:
+            shape = grower.grow(rows, weights)
+        return settle_thresholds(shape, grower.task.inputs, rounded=not grower.recipe.release_8)
+
+    return windowed(grower.task, grow, options.window, log) if options.window else grow
+
+
+def _prune_as_c45(shape: Nodes, grower: Grower, prune: bool) -> Nodes:
+    """Splits that mend no training error go even from an unpruned tree."""
+    shape = cut_back(shape, 1e-6)
+    if prune:
+        shape = prune_pessimistically(shape, grower)
+    return settle_thresholds(shape.compacted(), grower.task.inputs)
+
+
+def _codes_as_categories(column: Series) -> Series:
+    if not isinstance(column, Numbers) or column.are_dates:
+        return column
+    for sample in (column.numbers[:200], column.numbers):
+        values = np.unique(sample[~np.isnan(sample)])
+        if len(values) > MOST_CODES or (values != np.floor(values)).any():
+            return column
+    return column.as_categories()

@@ -1,0 +1,164 @@
+"""A task in the form that the grower reads.
+
+A column of few values is a byte in each row of one matrix, so that a pass over a node's rows
+counts all such columns. Every other column is *listed*: sorted once, and kept sorted as the rows
+are divided (Shafer, Agrawal and Mehta, "SPRINT", 1996).
+
+A value's counts are kept in a *slot*. Each column has a run of slots, whose first is for gaps.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rulelearn.data.table import Categories, Numbers, Series
+from rulelearn.engine.flat_nodes import Array
+from rulelearn.errors import RulelearnError
+from rulelearn.learners.task import Task
+
+MOST_BYTE_VALUES = 127
+MOST_BYTE_SPAN = 32
+"""Whole numbers that span less than this are counted, which is quicker than listing them."""
+
+MOST_COUNTS = 2**28
+"""The limit on classes times slots."""
+
+NEW, GAP, FLAG_BITS = 1, 2, 2
+"""A list's entry is a row's place in its node, above flags for a new value and for a gap."""
+
+COLUMN = np.dtype(
+    [
+        ("place", "i8"),  # Among the bytes, or among the lists.
+        ("slot", "i8"),
+        ("slots", "i8"),
+        ("least", "f8"),  # The number or code that a byte of 1 stands for.
+        ("ordered", "?"),
+        ("listed", "?"),
+        ("has_gaps", "?"),
+        ("averaged", "?"),  # Has few enough values to count in C4.5's average gain.
+    ],
+    align=True,
+)
+
+
+class Data(NamedTuple):
+    """What stays the same for every tree of a task."""
+
+    columns: Array
+    codes: Array
+    """For each row and byte column, which of the column's slots the row counts in."""
+    first_slots: Array
+    """Of each byte column, and then the end of the last."""
+    keys: Array
+    """For each slot of a byte column: its value's code, or a row that holds its number."""
+    classes: Array
+    worth: Array
+    """What a row of each class is multiplied by."""
+    quantities: Array
+    """Empty when the target is a class."""
+
+
+def encode(task: Task) -> Data:
+    columns = np.zeros(len(task.inputs), COLUMN)
+    small = [_as_bytes(column) for column in task.inputs]
+    columns["listed"] = listed = np.array([found is None for found in small], bool)
+    columns["place"] = np.where(listed, np.cumsum(listed), np.cumsum(~listed)) - 1
+    columns["ordered"] = [isinstance(column, Numbers) for column in task.inputs]
+    columns["has_gaps"] = [column.missing.any() for column in task.inputs]
+    columns["slots"] = [_slots(*pair) for pair in zip(task.inputs, small, strict=True)]
+    for index in np.flatnonzero(columns["ordered"] & ~listed):
+        columns["least"][index] = np.fmin.reduce(as_cells(task.inputs[index]))
+    bytes_first = np.argsort(listed, kind="stable")
+    ends = np.append(0, np.cumsum(columns["slots"][bytes_first]))
+    columns["slot"][bytes_first] = ends[:-1]
+    rows = len(task) if task.weights is None else max(len(task), task.weights.sum())
+    few = columns["ordered"] | (columns["slots"] - 1 < 0.3 * rows)
+    columns["averaged"] = few | ~few.any()
+
+    counted = [found for found in small if found is not None]
+    keys = np.zeros(ends[-1], np.int32)
+    for start, (_, column_keys) in zip(ends, counted, strict=False):
+        keys[start + 1 : start + 1 + len(column_keys)] = column_keys
+    codes = _row_by_row([column_codes for column_codes, _ in counted], len(task))
+    first_slots = ends[: len(counted) + 1].astype(np.uint32)
+    if isinstance(task.target, Numbers):
+        quantities = np.require(task.target.numbers, np.float64, "CW")
+        return Data(
+            columns, codes, first_slots, keys, np.zeros(0, np.uint32), np.ones(1), quantities
+        )
+    _check_size(task, len(task.target.values), len(keys))
+    classes = task.target.codes.astype(np.uint32)
+    return Data(columns, codes, first_slots, keys, classes, task.class_weights(), np.zeros(0))
+
+
+def sorted_list(column: Series, rows: Array) -> Array:
+    """The entries of some rows of a listed column, gaps last."""
+    cells = as_cells(column.take(rows))
+    cells[np.isnan(cells)] = np.inf  # NumPy's quick sort does not take NaN.
+    order = np.argsort(cells)
+    cells = cells[order]
+    entries = order.astype(np.uint32) << FLAG_BITS
+    entries[0] |= NEW
+    entries[1:] |= cells[1:] != cells[:-1]
+    entries[np.searchsorted(cells, np.inf) :] |= GAP
+    return entries
+
+
+def as_cells(column: Series) -> Array:
+    """Its numbers, or its codes as numbers; NaN where missing."""
+    if isinstance(column, Numbers):
+        return column.numbers
+    return np.where(column.missing, np.nan, column.codes)
+
+
+def _as_bytes(column: Series) -> tuple[Array, Array] | None:
+    """A column's codes (-1 where missing) and the key of each, if it has few values."""
+    if isinstance(column, Categories):
+        few = len(column.values) <= MOST_BYTE_VALUES
+        return (column.codes, np.arange(len(column.values))) if few else None
+    # Its first rows rule most columns out.
+    if (
+        _small_steps(column.numbers[:100]) is None
+        or (codes := _small_steps(column.numbers)) is None
+    ):
+        return None
+    rows = np.zeros(int(codes.max()) + 2, np.int32)
+    rows[codes] = np.arange(len(codes), dtype=np.int32)
+    return codes, rows[:-1]
+
+
+def _small_steps(numbers: Array) -> Array | None:
+    """How far each lies above the least, if they are whole and close together."""
+    known = numbers[~np.isnan(numbers)]
+    least, most = (known.min(), known.max()) if len(known) else (0, 0)
+    if most / 2 - least / 2 >= MOST_BYTE_SPAN / 2 or (known != np.floor(known)).any():
+        return None
+    return np.asarray(np.fmax(numbers - least, -1).astype(np.int8))
+
+
+def _slots(column: Series, small: tuple[Array, Array] | None) -> int:
+    if isinstance(column, Categories):
+        return 1 + len(column.values)
+    return 0 if small is None else 1 + len(small[1])
+
+
+def _row_by_row(columns: list[Array], rows: int) -> Array:
+    """The codes plus one, transposed in blocks that stay in the processor's cache."""
+    codes = np.empty((rows, len(columns)), np.uint8)
+    block = max(1024, 200_000 // (len(columns) + 1))
+    for start in range(0, rows, block):
+        for place, column in enumerate(columns):
+            codes[start : start + block, place] = column[start : start + block]
+    codes += 1
+    return codes
+
+
+def _check_size(task: Task, classes: int, slots: int) -> None:
+    if classes * slots > MOST_COUNTS:
+        raise RulelearnError(
+            f"{classes:,} classes by {slots:,} values is too much for a tree to count (the limit "
+            f"is {MOST_COUNTS:,}). Check the --target, or --ignore the columns of many values.",
+            task.source,
+        )

@@ -1,0 +1,148 @@
+"""From a grown and pruned shape to the tree that is printed, whatever the method."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rulelearn.data.table import Categories, Numbers
+from rulelearn.engine.compiling import Kernel, helper
+from rulelearn.engine.flat_nodes import BALLOT, NONE, Array, Nodes, Record
+from rulelearn.engine.flat_tree import FlatTree, Tallies, leaves_reached
+from rulelearn.learners.task import Task
+from rulelearn.learners.trees.tallies import TIE
+
+UNUSED = -1.0
+"""In place of the size of a branch that nothing leads to."""
+
+
+def finish(shape: Nodes, task: Task, min_leaf: float) -> FlatTree:
+    """Send the training rows down as `predict` will, and let them decide and count each leaf.
+
+    Splits that decide nothing go, and so do leaves of fewer than `min_leaf` rows.
+    """
+    rows_moved = True
+    while rows_moved:
+        shape = shape.compacted()
+        tallies = _count_leaves(shape, task)
+        owners = np.repeat(np.arange(len(shape.nodes)), np.diff(tallies.starts))
+        sizes = np.bincount(owners, tallies.weights, len(shape.nodes))
+        rows_moved = _tidy.sized(4 * len(sizes))(shape.nodes, shape.links, sizes, min_leaf - 1e-9)
+    if isinstance(task.target, Numbers):
+        everywhere = np.zeros(len(task), np.int32)
+        default = _means(task.target.numbers, task.weights, everywhere, 1)[0]
+    else:
+        totals = np.bincount(tallies.classes, tallies.weights)
+        default = np.argmax(totals >= totals.max() * (1 - TIE))
+    empty = task.take(np.zeros(0, np.intp))
+    return FlatTree(shape, empty.inputs, empty.target, tallies, float(default))
+
+
+def leaves_of(shape: Nodes, task: Task) -> Array:
+    columns = {index: task.inputs[index] for index in shape.tested()}
+    return np.asarray(leaves_reached([shape], task.inputs, columns, len(task))[0])
+
+
+def _count_leaves(shape: Nodes, task: Task) -> Tallies:
+    """Also gives each leaf that has rows the answer that they call for."""
+    leaves, answers = leaves_of(shape, task), shape.nodes["answer"]
+    classes = len(task.target.values) if isinstance(task.target, Categories) else 1
+    cells = leaves.astype(np.int64 if len(answers) * classes >= 2**31 else np.int32) * classes
+    if isinstance(task.target, Categories):
+        cells += task.target.codes
+    if task.weights is None:
+        distinct, weights = np.unique(cells, return_counts=True)
+    else:
+        distinct, cell_of_row = np.unique(cells, return_inverse=True)
+        weights = np.bincount(cell_of_row, task.weights)
+    owners, codes = np.divmod(distinct, classes)
+    if isinstance(task.target, Numbers):
+        answers[owners] = _means(task.target.numbers, task.weights, leaves, len(answers))[owners]
+    else:
+        aims, most = weights * task.class_weights()[codes], np.zeros(len(answers))
+        np.maximum.at(most, owners, aims)
+        winners = np.flatnonzero(aims >= most[owners] * (1 - TIE))[::-1]  # The first class wins.
+        answers[owners[winners]] = codes[winners]
+    starts = np.append(0, np.cumsum(np.bincount(owners, minlength=len(answers))))
+    return Tallies(starts, codes, weights.astype(float))
+
+
+def _means(numbers: Array, weights: Array | None, groups: Array, count: int) -> Array:
+    """Each group's mean: exact if its numbers are equal, else to nine digits of their range."""
+    least, most = np.full(count, np.inf), np.full(count, -np.inf)
+    np.minimum.at(least, groups, numbers)
+    np.maximum.at(most, groups, numbers)
+    excess = (numbers - least[groups]) * (1 if weights is None else weights)
+    with np.errstate(all="ignore"):
+        means = least + np.bincount(groups, excess, count) / np.bincount(groups, weights, count)
+        digits = 8 - np.floor(np.log10(most - least))
+        up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
+        rounded = np.floor(means * up / down + 0.5001) * down / up  # Means often end in a half.
+    return np.where(np.isfinite(rounded), rounded, means)
+
+
+@Kernel
+def _tidy(nodes: Array, links: Array, sizes: Array, min_leaf: float) -> bool:
+    """From the leaves up, remove what is small or needless. Return whether the tree changed."""
+    changed = False
+    for index in range(len(nodes) - 1, -1, -1):
+        node = nodes[index]
+        if node["column"] == NONE:
+            continue
+        span = slice(node["first"], node["first"] + node["branches"])
+        children, own = nodes[span], links[node["link"] : node["link"] + node["links"]]
+        if node["column"] != BALLOT:
+            changed |= _pool_small_leaves(node, children, sizes[span], own, min_leaf)
+        count, last, agree = 0, 0, True
+        for branch in range(len(children)):
+            if sizes[span][branch] != UNUSED:
+                sizes[index] += sizes[span][branch]
+                agree &= children[branch]["column"] == NONE
+                agree &= count == 0 or children[branch]["answer"] == children[last]["answer"]
+                count, last = count + 1, branch
+        if count == 1 or agree:
+            nodes[index] = children[last]
+            changed = True
+    return changed
+
+
+@helper
+def _pool_small_leaves(
+    node: Record, children: Array, sizes: Array, links: Array, least: float
+) -> bool:
+    """Give one branch the values of all leaves that are empty or small, and them the size UNUSED.
+
+    It is a leaf of the node's own answer if there is one, or else a leaf of their own if they
+    are enough, or else the largest branch. Return whether any rows moved.
+    """
+    by_value = node["threshold"] != node["threshold"]
+    host, first, largest, pooled = NONE, NONE, 0, 0.0
+    for branch in range(len(children)):
+        if sizes[branch] > sizes[largest] * (1 + TIE):
+            largest = branch
+    for branch in range(len(children)):
+        if children[branch]["column"] != NONE:
+            continue
+        if sizes[branch] < least or (sizes[branch] == 0 and by_value):
+            pooled += sizes[branch]
+            sizes[branch] = UNUSED
+        elif host == NONE and children[branch]["answer"] == node["answer"]:
+            host = branch
+    for link in links:
+        if first == NONE and link["branch"] != NONE and sizes[link["branch"]] == UNUSED:
+            first = link["branch"]
+    for branch in (node["other"], node["gap"]):
+        if first == NONE and branch != NONE and sizes[branch] == UNUSED:
+            first = branch
+    if first == NONE:
+        return False
+    if host == NONE:
+        host = first if pooled >= least else largest
+    sizes[host] = max(0.0, sizes[host]) + pooled
+    for link in links:
+        if link["branch"] != NONE and sizes[link["branch"]] == UNUSED:
+            link["branch"] = host
+    if node["gap"] != NONE and sizes[node["gap"]] == UNUSED:
+        node["gap"] = host
+    if node["other"] != NONE and sizes[node["other"]] == UNUSED:
+        node["other"] = host
+    return pooled > 0

@@ -1,0 +1,224 @@
+"""C4.5's pruning: by an upper confidence limit on each leaf's errors, with subtree raising."""
+
+from __future__ import annotations
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from rulelearn.engine.compiling import Kernel, helper
+from rulelearn.engine.flat_nodes import NONE, Array, Nodes, Record, branch_of
+from rulelearn.learners.trees.encoding import Data, as_cells
+from rulelearn.learners.trees.jobs import Grower
+from rulelearn.learners.trees.piles import (
+    SHARED,
+    Divider,
+    Pile,
+    deal_rows,
+    heaviest,
+    lay_out,
+    weight_at,
+)
+from rulelearn.learners.trees.tallies import TIE
+
+CONFIDENCE = 0.25
+_Z = NormalDist().inv_cdf(1 - CONFIDENCE)
+
+MARGIN = 0.1
+"""The simpler tree wins unless it is expected to make this many errors more."""
+
+VISIT, COMPARE, DECIDE, TRY = range(4)
+"""A node's branches are pruned, then its rows are tried on the largest, and then it is decided."""
+
+FRAME = np.dtype(
+    [
+        ("as_leaf", "f8"),  # Expected errors, if the node were a leaf,
+        ("as_tree", "f8"),  # as it stands,
+        ("raised", "f8"),  # and if its largest branch took its place.
+        *((name, "i8") for name in ("step", "node", "start", "stop", "free", "largest", "owner")),
+    ]
+)
+"""A call in the recursion. The pile is unused from `free` on; a TRY reports to its `owner`."""
+
+
+def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
+    """Prune in place, on all the task's rows. The thresholds must lie half way."""
+    task, data = grower.task, grower.data
+    listed = np.flatnonzero(data.columns["listed"])
+    cells = np.empty((len(listed), len(task)))
+    for line, index in zip(cells, listed, strict=True):
+        line[:] = as_cells(task.inputs[index])
+    weights = task.weights
+    if weights is None:
+        weights = np.ones(len(task) if data.columns["has_gaps"].any() else 0)
+    pile = Pile(np.arange(len(task), dtype=np.uint32), weights.copy(), np.empty((0, 0), np.uint32))
+    widest = int(shape.nodes["branches"].max()) + 1
+    frames = np.zeros(widest * (2 + sum(1 for _ in shape.levels())), FRAME)
+    frames[0]["stop"] = frames[0]["free"] = len(task)
+    expected, sums = np.zeros(len(shape.nodes)), np.zeros(len(data.worth))
+    kernel, depth = _prune.sized(40 * len(task) * np.log2(len(shape.nodes))), 1
+    while depth:
+        divider = Divider.of(pile, widest)
+        depth = kernel(
+            data, cells, shape.nodes, shape.links, pile, divider, frames, depth, expected, sums
+        )
+        if depth:
+            pile = pile.span(0, len(pile.rows), room=len(pile.rows))
+    return shape
+
+
+@helper
+def expected_errors(weight: float, errors: float) -> float:
+    """The upper confidence limit on the errors of a leaf that errs so on its training rows."""
+    if weight <= 1e-6:
+        return 0.0
+    if errors >= 1:
+        return _normal_limit(weight, errors)
+    without_errors = weight * (1 - math.exp(math.log(CONFIDENCE) / weight))
+    return without_errors + errors * (_normal_limit(weight, 1.0) - without_errors)
+
+
+@helper
+def _normal_limit(weight: float, errors: float) -> float:
+    if errors + 0.5 >= weight:
+        return max(weight, errors)
+    rate, z = (errors + 0.5) / weight, _Z * _Z / weight
+    return weight * (rate + z / 2 + math.sqrt(z * rate * (1 - rate) + z * z / 4)) / (1 + z)
+
+
+@Kernel
+def _prune(
+    data: Data,
+    cells: Array,
+    nodes: Array,
+    links: Array,
+    pile: Pile,
+    divider: Divider,
+    frames: Array,
+    depth: int,
+    expected: Array,
+    sums: Array,
+) -> int:
+    """Work off the frames. Return how many are left, which is none unless the pile is short."""
+    while depth > 0:
+        frame = frames[depth - 1]
+        step, index, start, stop = frame["step"], frame["node"], frame["start"], frame["stop"]
+        node, rows, weights = nodes[index], pile.rows[start:stop], pile.weights[start:stop]
+        if step == COMPARE:
+            _start_trial(frames, depth, node, expected)
+            depth += 1
+            continue
+        if step == DECIDE:
+            depth -= _decide(frame, nodes, expected)
+            continue
+        owner = frames[frame["owner"]]
+        if step == TRY and owner["raised"] > min(owner["as_leaf"], owner["as_tree"]) + MARGIN:
+            depth -= 1  # More rows bring more errors, so the trial is lost already.
+            continue
+        if step == VISIT or node["column"] == NONE:
+            frame["as_leaf"], answer = _as_leaf(data, rows, weights, sums)
+            if step == VISIT:
+                expected[index] = frame["as_leaf"]
+                node["answer"] = answer if len(rows) else nodes[owner["node"]]["answer"]
+        if node["column"] == NONE:
+            owner["raised"] += frame["as_leaf"] - expected[index]
+            depth -= 1
+            continue
+
+        column, count = data.columns[node["column"]], np.int64(node["branches"])
+        marks, branches = divider.marks[: len(rows)], divider.branches[:count]
+        _mark(data.codes, cells, column, node, links, rows, marks, step == VISIT)
+        size = lay_out(marks, weights, branches)
+        # Shared rows change weight, so they go to fresh places: this node needs its own again.
+        target, free = (
+            (start, frame["free"]) if size == len(rows) else (frame["free"], frame["free"] + size)
+        )
+        if free > len(pile.rows):
+            return depth
+        deal_rows(pile, start, stop, divider, count, target)
+        reports_to = frame["owner"] if step == TRY else depth - 1
+        if step == TRY:
+            depth -= 1
+        else:
+            frame["step"], frame["largest"] = COMPARE, heaviest(branches)
+            node["gap"] = frame["largest"] if column["has_gaps"] else NONE
+        for branch in range(count):
+            child = frames[depth]
+            child["step"], child["node"], child["free"] = step, node["first"] + branch, free
+            child["start"] = target + branches[branch]["start"]
+            child["stop"], child["owner"] = target + branches[branch]["stop"], reports_to
+            depth += 1
+    return 0
+
+
+@helper
+def _start_trial(frames: Array, depth: int, node: Record, expected: Array) -> None:
+    """Send all the node's rows down its largest branch, whose leaves report what they add."""
+    frame, trial = frames[depth - 1], frames[depth]
+    frame["step"], frame["as_tree"] = DECIDE, 0.0
+    for branch in range(node["branches"]):
+        frame["as_tree"] += expected[node["first"] + branch]
+    trial["step"], trial["node"], trial["owner"] = TRY, node["first"] + frame["largest"], depth - 1
+    trial["start"], trial["stop"], trial["free"] = frame["start"], frame["stop"], frame["free"]
+    frame["raised"] = expected[trial["node"]]
+
+
+@helper
+def _decide(frame: Record, nodes: Array, expected: Array) -> int:
+    """Return 1 if the node is done with, and 0 if it must be pruned anew."""
+    index = frame["node"]
+    if frame["as_leaf"] <= min(frame["as_tree"], frame["raised"]) + MARGIN + 1e-6:
+        nodes[index]["column"] = NONE
+    elif frame["raised"] <= frame["as_tree"] + MARGIN + 1e-6:
+        nodes[index] = nodes[nodes[index]["first"] + frame["largest"]]
+        frame["step"] = VISIT
+        return 0
+    else:
+        expected[index] = frame["as_tree"]
+    return 1
+
+
+@helper
+def _as_leaf(data: Data, rows: Array, weights: Array, sums: Array) -> tuple[float, int]:
+    """The expected errors of some rows as one leaf, and its class."""
+    for code in range(len(sums)):
+        sums[code] = 0.0
+    for place in range(len(rows)):
+        sums[data.classes[rows[place]]] += weight_at(weights, place)
+    weight, most, answer = 0.0, 0.0, 0
+    for code in range(len(sums)):
+        total = sums[code] * data.worth[code]
+        weight += total
+        if total > most * (1 + TIE):
+            most, answer = total, code
+    return expected_errors(weight, weight - most), answer
+
+
+@helper
+def _mark(
+    codes: Array,
+    cells: Array,
+    column: Record,
+    node: Record,
+    links: Array,
+    rows: Array,
+    marks: Array,
+    is_final: bool,
+) -> None:
+    """Mark each row with its branch. Raising adds rows, which may narrow a threshold's gap."""
+    low, high, low_row, high_row = -np.inf, np.inf, NONE, NONE
+    for place in range(len(rows)):
+        if column["listed"]:
+            cell = cells[column["place"], rows[place]]
+        else:
+            code = codes[rows[place], column["place"]]
+            cell = column["least"] + (code - 1.0) if code else np.nan
+        marks[place] = SHARED if cell != cell else branch_of(node, links, cell)
+        if is_final and column["ordered"]:
+            if (low < cell) & (cell <= node["threshold"]):
+                low, low_row = cell, rows[place]
+            if (cell < high) & (node["threshold"] < cell):
+                high, high_row = cell, rows[place]
+    if low_row != NONE and high_row != NONE:
+        links[node["link"]]["key"], links[node["link"] + 1]["key"] = low_row, high_row

@@ -1,0 +1,181 @@
+"""The rows of the nodes that wait to be split, and how a split divides them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rulelearn.engine.compiling import helper
+from rulelearn.engine.flat_nodes import NONE, Array
+from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW
+
+SHARED = 2**32 - 1
+"""In place of a row's branch: a part of the row takes each branch."""
+
+MOST_SHARING = 200_000
+"""Sharing may add this many rows, and four times the node's own. Past that, as it would with
+thousands of values, rows with a gap take the heaviest branch whole."""
+
+BRANCH = np.dtype(
+    [
+        ("weight", "f8"),  # Of the rows that take it whole.
+        ("share", "f8"),  # Its part of a shared row.
+        ("whole", "i8"),
+        ("start", "i8"),  # Its span, from the start of the first branch.
+        ("stop", "i8"),
+        ("next", "i8"),
+        ("value", "i8"),  # Which of a list's values it was given last.
+    ]
+)
+
+
+class Pile(NamedTuple):
+    """Each node has a span of these arrays; the node that is next has the last one.
+
+    So its children can take its place, and overrun it when they share rows.
+    """
+
+    rows: Array
+    weights: Array
+    """Empty when every row weighs 1."""
+    lists: Array
+
+    def span(self, start: int, stop: int, room: int = 0) -> Pile:
+        """A copy of some places, with room for more."""
+        size = stop - start
+        copies = [np.empty((*a.shape[:-1], size + room if a.size else 0), a.dtype) for a in self]
+        for copy, array in zip(copies, self, strict=True):
+            copy[..., :size] = array[..., start:stop]
+        return Pile(*copies)
+
+
+class Divider(NamedTuple):
+    """Working space for dividing a node."""
+
+    marks: Array
+    """For each of the node's rows: its class while a split is sought, and then its branch."""
+    places: Array
+    spare: Array
+    spare_weights: Array
+    branches: Array
+
+    @classmethod
+    def of(cls, pile: Pile, most_branches: int, for_quantity: bool = False) -> Divider:
+        size = len(pile.rows)
+        marks, spare = np.empty(size, np.uint32), np.empty(size, np.uint32)
+        places = np.empty(size if len(pile.lists) else 0, np.uint32)
+        return cls(
+            marks,
+            places,
+            spare,
+            np.empty(size if for_quantity else len(pile.weights)),
+            np.zeros(most_branches, BRANCH),
+        )
+
+
+@helper
+def weight_at(weights: Array, place: int) -> float:
+    return float(weights[place]) if len(weights) else 1.0
+
+
+@helper
+def copy_over(source: Array, target: Array) -> None:
+    for place in range(len(target)):
+        target[place] = source[place]
+
+
+@helper
+def lay_out(marks: Array, weights: Array, branches: Array) -> int:
+    """Give each branch its span and its share, and return the places that they need in all."""
+    for branch in branches:
+        branch["weight"], branch["whole"] = 0.0, 0
+    shared = 0
+    for place in range(len(marks)):
+        if marks[place] == SHARED:
+            shared += 1
+        else:
+            branches[marks[place]]["whole"] += 1
+            branches[marks[place]]["weight"] += weight_at(weights, place)
+    total, used = 0.0, 0
+    for branch in branches:
+        total += branch["weight"]
+        used += branch["whole"] > 0
+    only = (
+        heaviest(branches) if total == 0 or shared * used > MOST_SHARING + 4 * len(marks) else NONE
+    )
+    size = 0
+    for index in range(len(branches)):
+        branch = branches[index]
+        branch["share"] = (
+            branch["weight"] / total if only == NONE else 1.0 if index == only else 0.0
+        )
+        branch["start"] = branch["next"] = size
+        size += branch["whole"] + (shared if branch["share"] > 0 else 0)
+        branch["stop"] = size
+    return size
+
+
+@helper
+def heaviest(branches: Array) -> int:
+    """The last of the heaviest, as in Weka."""
+    best = 0
+    for index in range(len(branches)):
+        if branches[index]["weight"] >= branches[best]["weight"] * (1 - 1e-9):
+            best = index
+    return best
+
+
+@helper
+def deal_rows(pile: Pile, start: int, stop: int, divider: Divider, count: int, target: int) -> None:
+    """Write a node's rows out from `target` on, by branch: whole rows first, then shared ones."""
+    rows, weights = pile.rows[start:stop], pile.weights[start:stop]
+    marks, places, spare, spare_weights, branches = divider
+    shared = 0
+    for place in range(len(rows)):
+        if marks[place] == SHARED:
+            for branch in branches[:count]:
+                if branch["share"] > 0:
+                    spot = branch["start"] + branch["whole"] + shared
+                    spare[spot], spare_weights[spot] = rows[place], weights[place] * branch["share"]
+            new_place = shared
+            shared += 1
+        else:
+            branch = branches[marks[place]]
+            spot = branch["next"]
+            branch["next"] = spot + 1
+            spare[spot] = rows[place]
+            if len(weights):
+                spare_weights[spot] = weights[place]
+            new_place = spot - branch["start"]
+        if len(places):
+            places[place] = new_place
+    end = target + branches[count - 1]["stop"]
+    copy_over(spare, pile.rows[target:end])
+    copy_over(spare_weights, pile.weights[target:end])
+
+
+@helper
+def deal_list(entries: Array, divider: Divider, count: int) -> None:
+    """Write a sorted list into the spare array, by branch, so that each part is sorted."""
+    marks, places, spare, _, branches = divider
+    for branch in branches[:count]:
+        branch["next"], branch["value"] = branch["start"], -1
+    value = 0
+    for entry in entries:
+        place = entry >> FLAG_BITS
+        value += int(entry & NEW)
+        if marks[place] != SHARED:
+            _append(branches[marks[place]], spare, places[place] << FLAG_BITS | entry & GAP, value)
+            continue
+        for branch in branches[:count]:
+            if branch["share"] > 0:
+                new_place = np.uint32(branch["whole"] + places[place])
+                _append(branch, spare, new_place << FLAG_BITS | entry & GAP, value)
+
+
+@helper
+def _append(branch: Array, spare: Array, entry: int, value: int) -> None:
+    spare[np.uintp(branch["next"])] = entry | (branch["value"] != value)
+    branch["next"] += 1
+    branch["value"] = value

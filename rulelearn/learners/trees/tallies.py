@@ -1,0 +1,205 @@
+"""Counting a node's rows: by class, and by class and value."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rulelearn.engine.compiling import helper
+from rulelearn.engine.flat_nodes import Array, Record
+from rulelearn.learners.trees.criteria import CAPACITY, ENTROPY, purity, term
+from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, Data
+from rulelearn.learners.trees.piles import weight_at
+
+TIE = 1e-10
+"""Figures nearer than this share of their scale are equal, whatever the order of their sums."""
+
+CLASS = np.dtype(
+    [
+        ("count", "f8"),  # These two go by a class's code, and the rest by its label.
+        ("label", "i8"),
+        ("worth", "f8"),
+        ("sum", "f8"),
+        ("gaps", "f8"),
+        ("left", "f8"),
+        ("right", "f8"),
+        ("left_term", "f8"),
+        ("right_term", "f8"),
+    ]
+)
+
+
+class Here(NamedTuple):
+    """The node being split. Its classes are labelled from 0, so absent ones cost nothing.
+
+    A *size* is in the user's rows, and a *weight* is that times each class's worth.
+    """
+
+    rows: Array
+    labels: Array
+    weights: Array
+    masses: Array
+    """What each row adds to its class: its weight, or for a quantity its weighted deviation."""
+    classes: Array
+    is_quantity: bool
+    size: float
+    weight: float
+    purity: float
+    impurity: float
+    """The gain of a perfect split."""
+    tolerance: float
+
+
+class Slots(NamedTuple):
+    """The figures of each value at the node."""
+
+    counts: Array
+    """By label and slot. For a quantity the lines are the masses and the weights."""
+    sizes: Array
+    weights: Array
+    purities: Array
+    keys: Array
+    sides: Array
+    """The branch of each slot under its column's best split, or NONE."""
+
+    @classmethod
+    def of(cls, data: Data) -> Slots:
+        size = len(data.keys)
+        counts = np.empty((max(2, len(data.worth)), size))
+        return cls(counts, *np.empty((3, size)), data.keys.copy(), np.empty(size, np.int64))
+
+
+@helper
+def weigh_classes(
+    data: Data,
+    criterion: int,
+    rows: Array,
+    weights: Array,
+    labels: Array,
+    classes: Array,
+    node: Record,
+) -> Here:
+    """Label a node's rows, and give the node its answer and its risk."""
+    for entry in classes:
+        entry["count"] = 0.0
+    for place in range(len(rows)):
+        labels[place] = data.classes[rows[place]]
+        classes[labels[place]]["count"] += weight_at(weights, place)
+    count, size, weight, terms, most = 0, 0.0, 0.0, 0.0, 0.0
+    for code in range(len(data.worth)):
+        total = classes[code]["count"] * data.worth[code]
+        if total > 0:
+            classes[code]["label"] = count
+            classes[count]["worth"], classes[count]["sum"] = data.worth[code], total
+            count += 1
+            size += classes[code]["count"]
+            weight += total
+            terms += term(criterion, total)
+        if total > most * (1 + TIE):
+            most, node["answer"] = total, code
+    node["risk"] = weight - most
+    for place in range(len(rows) if count > 1 else 0):
+        labels[place] = classes[labels[place]]["label"]
+    whole = purity(criterion, terms, weight)
+    impurity = 0.0 if count < 2 else -whole if criterion == ENTROPY else weight - whole
+    if criterion == CAPACITY and count > 1:
+        whole, impurity = 0.0, weight
+    present = classes[:count]
+    return Here(
+        rows, labels, weights, weights, present, False, size, weight, whole, impurity, TIE * weight
+    )
+
+
+@helper
+def weigh_quantity(
+    data: Data,
+    rows: Array,
+    weights: Array,
+    labels: Array,
+    masses: Array,
+    classes: Array,
+    node: Record,
+) -> Here:
+    """As `weigh_classes`. Deviations keep the sums exact where the quantity is far from 0."""
+    origin, weight, total, squares = data.quantities[rows[0]], 0.0, 0.0, 0.0
+    for place in range(len(rows)):
+        masses[place] = data.quantities[rows[place]] - origin
+        weight += weight_at(weights, place)
+        total += weight_at(weights, place) * masses[place]
+    for place in range(len(rows)):
+        deviation = masses[place] - total / weight
+        labels[place], masses[place] = 0, weight_at(weights, place) * deviation
+        squares += masses[place] * deviation
+    node["answer"], node["risk"] = origin + total / weight, squares
+    classes[0]["worth"], classes[0]["sum"] = 1.0, 0.0
+    return Here(
+        rows,
+        labels,
+        weights,
+        masses,
+        classes[:1],
+        True,
+        weight,
+        weight,
+        0.0,
+        squares,
+        TIE * squares,
+    )
+
+
+@helper
+def count_bytes(data: Data, here: Here, counts: Array) -> None:
+    """Fill the slots of every byte column."""
+    codes, first_slots = data.codes, data.first_slots
+    for label in range(max(2, len(here.classes))):
+        line = counts[label]
+        for slot in range(first_slots[-1]):
+            line[slot] = 0.0
+    for is_weights in range(2 if here.is_quantity else 1):
+        amounts = here.weights if is_weights else here.masses
+        for place in range(len(here.rows) if codes.shape[1] else 0):
+            line, amount = counts[here.labels[place] + is_weights], weight_at(amounts, place)
+            row = codes[here.rows[place]]
+            for column in range(len(row)):
+                line[first_slots[column] + row[column]] += amount
+
+
+@helper
+def count_list(entries: Array, here: Here, slots: Slots, start: int) -> int:
+    """Fill a slot for each value of a listed column that the node holds; return their end."""
+    counts, lines, stop = slots.counts, max(2, len(here.classes)), start + 1
+    for label in range(lines):
+        counts[label, start] = 0.0
+    for entry in entries:
+        place = entry >> FLAG_BITS
+        if entry & (NEW | GAP) == NEW:
+            for label in range(lines):
+                counts[label, stop] = 0.0
+            slots.keys[stop] = here.rows[place]
+            stop += 1
+        slot = start if entry & GAP else stop - 1
+        counts[here.labels[place], slot] += weight_at(here.masses, place)
+        if here.is_quantity:
+            counts[1, slot] += weight_at(here.weights, place)
+    return stop
+
+
+@helper
+def rate_slots(criterion: int, here: Here, slots: Slots, start: int, stop: int) -> None:
+    """Turn some slots' counts into class sums, and find each one's size, weight and purity."""
+    sizes, weights = slots.sizes[start:stop], slots.weights[start:stop]
+    purities = slots.purities[start:stop]
+    for slot in range(len(sizes)):
+        sizes[slot] = weights[slot] = purities[slot] = 0.0
+    for label in range(len(here.classes)):
+        line, worth = slots.counts[label][start:stop], here.classes[label]["worth"]
+        for slot in range(len(sizes)):
+            sizes[slot] += line[slot]
+            line[slot] *= worth
+            weights[slot] += line[slot]
+            purities[slot] += term(criterion, line[slot])
+    for slot in range(len(sizes)):
+        if here.is_quantity:
+            sizes[slot] = weights[slot] = slots.counts[1, start + slot]
+        purities[slot] = purity(criterion, purities[slot], weights[slot])
