@@ -1,0 +1,82 @@
+"""Between rules as people read them and rules as masks over features."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from rulelearn.data.table import as_number
+from rulelearn.engine.cover import holds
+from rulelearn.language.conditions import Comparison, Condition, Membership, Missing
+from rulelearn.language.rules import Assignment, Rule, RuleSet
+from rulelearn.language.terms import Column
+from rulelearn.learners.rule_lists.features import HOLDS, Feature, Verdicts
+from rulelearn.learners.rule_lists.rows import Rows
+from rulelearn.learners.rule_lists.search import Found
+from rulelearn.learners.rule_lists.state import CodedRule, Examples, Test
+
+
+def examples_of(features: Sequence[Feature], rows: Rows) -> Examples:
+    """`rows` are those that the features were made from, or the first of them."""
+    codes = np.array([feature.codes[: len(rows)] for feature in features])
+    return Examples.of(codes, [f.fees for f in features], rows.labels, rows.weights, rows.classes)
+
+
+def decode(found: Found, features: Sequence[Feature], rows: Rows) -> RuleSet:
+    rules = (
+        Rule(tuple(features[f].condition(mask) for f, mask in sorted(tests)), rows.verdict(label))
+        for tests, label in found.rules
+    )
+    return RuleSet(tuple(rules), Rule((), rows.verdict(found.default)))
+
+
+def encode(rules: RuleSet, features: Sequence[Feature], rows: Rows) -> tuple[Found, list[Feature]]:
+    """The rules as masks, and the features with one more for each condition that fits none."""
+    extended, about = list(features), defaultdict(list)
+    for number, feature in enumerate(features):
+        if not isinstance(feature, Verdicts):
+            about[feature.column.name].append((number, feature))
+
+    def coded(condition: Condition) -> Test:
+        for number, feature in about[column_of(condition)]:
+            if (mask := feature.mask(condition)) is not None:
+                return number, mask
+        extended.append(Verdicts(condition, holds(condition, rows.table).astype(np.uint8) + 1))
+        return len(extended) - 1, HOLDS
+
+    tests = {condition: coded(condition) for condition in conditions_in(rules)}
+    listed = (
+        CodedRule(tuple(tests[condition] for condition in rule.conditions), label_of(rule, rows))
+        for rule in rules.rules
+    )
+    default = label_of(rules.default, rows) if rules.default else rows.commonest()[0]
+    return Found(tuple(listed), default), extended
+
+
+def label_of(rule: Rule, rows: Rows) -> int:
+    return rows.target.codes_by_value[cast(Assignment, rule.conclusion).value][0]
+
+
+def conditions_in(rules: RuleSet) -> list[Condition]:
+    """Each once, in order of first use."""
+    return list(dict.fromkeys(test for rule in rules.rules for test in rule.conditions))
+
+
+def column_of(condition: Condition) -> str | None:
+    match condition:
+        case Comparison(Column(name)) | Membership(Column(name)) | Missing(Column(name)):
+            return name
+    return None
+
+
+def cuts_in(rules: RuleSet) -> defaultdict[str, list[float]]:
+    """The thresholds that the rules put on each column."""
+    cuts = defaultdict(list)
+    for condition in conditions_in(rules):
+        match condition:
+            case Comparison(Column(name), "<=" | ">", value):
+                cuts[name].append(as_number(cast(Any, value)))
+    return cuts

@@ -1,0 +1,141 @@
+"""The flat arrays that the moves work on: the examples, the rule list, and the workspace.
+
+Numba takes longer to compile for every array that a function is handed, so these hold few.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulelearn.engine.bitsets import Bits, pack
+
+MOST_CODES = 62
+"""A feature has at most this many codes, so that a set of them is one positive integer."""
+
+GAP = 0
+"""The code of a missing value."""
+
+NOISE = 4096
+"""How many normal deviates are drawn ahead, so that compiled and plain runs see the same ones."""
+
+Integers: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+
+Test: TypeAlias = tuple[int, int]
+"""A feature, and the mask of its codes that pass."""
+
+
+class CodedRule(NamedTuple):
+    tests: tuple[Test, ...]
+    label: int
+
+
+class Examples(NamedTuple):
+    """Coded rows, each worth its weight to a list that gives it its label."""
+
+    codes: NDArray[np.uint8]  # [row, feature]
+    weights: Floats
+    labels: Integers
+    of_class: Bits  # [label]
+    up_to: Bits  # [starts[feature] + code]: the rows with this code or a lower one
+    starts: Integers
+    fees: Floats  # [feature, code]: what naming the code adds to a test's price of 1
+
+    @classmethod
+    def of(
+        cls,
+        codes: NDArray[np.uint8],
+        fees: Sequence[Floats],
+        labels: NDArray[Any],
+        weights: Floats,
+        classes: int,
+    ) -> Examples:
+        """From codes as [feature, row]. A feature whose values cost no fee takes thresholds."""
+        # The rows that a rule covers then share few words.
+        order = np.argsort(labels, kind="stable")
+        codes, labels = codes.take(order, axis=1), labels[order]
+        up_to = [
+            pack(column <= np.arange(len(fee), dtype=np.uint8)[:, None])
+            for column, fee in zip(codes, fees, strict=True)
+        ]
+        padded = np.zeros((len(fees), MOST_CODES))
+        for row, fee in zip(padded, fees, strict=True):
+            row[: len(fee)] = fee
+        return cls(
+            codes=np.ascontiguousarray(codes.T),
+            # Sums of these are exact, so that equal gains tie.
+            weights=np.ceil(weights[order] * 2**16) / 2**16,
+            labels=labels.astype(np.int64),
+            of_class=np.array([pack(labels == label) for label in range(classes)]),
+            up_to=np.concatenate(up_to),
+            starts=np.cumsum([0, *map(len, fees)]),
+            fees=padded,
+        )
+
+    def cover(self, tests: Iterable[Test]) -> Bits:
+        """The rows that pass all the tests."""
+        cover: Bits = self.up_to[self.starts[1] - 1].copy()
+        for feature, mask in tests:
+            ends = np.flatnonzero((mask ^ mask >> 1) >> np.arange(MOST_CODES) & 1)
+            cover &= np.bitwise_xor.reduce(self.up_to[self.starts[feature] + ends])
+        return cover
+
+
+class Draft(NamedTuple):
+    """A rule list. Each rule keeps one slot, wherever it moves in the order."""
+
+    order: Integers  # the slots of the rules, then the default's, then the free ones
+    labels: Integers  # [slot]
+    lengths: Integers  # [slot]
+    tests: Integers  # [slot, test]: a feature and a mask
+    costs: Floats  # [slot]: what its tests cost together, where a plain test costs 1
+    ranks: Integers  # [slot]: its place in the order; slot 0 is the default, so this counts rules
+    covers: Bits  # [word, slot]: the rows that pass a rule's tests
+    deciders: Integers  # [row]: the slot of the first rule that covers it
+    right: Bits  # the rows whose decider has their label
+    by_rank: Floats  # room to sum what the rule in hand would gain at each rank
+
+
+class Terms(NamedTuple):
+    """What one sweep aims for, and how boldly."""
+
+    prices: Floats  # [label]: what a plain test costs a rule of this class
+    most_rules: int
+    most_conditions: int
+    fine: float  # in tests, for each rule or condition past its limit
+    heat: float  # in tests, the noise on each choice; at 0 no move makes the list worse
+    births: int  # about how many new rules to try
+    breadth: int  # how many features a move looks at; 0 lets rules only grow more general
+
+
+class Workspace(NamedTuple):
+    """What a move works with."""
+
+    reach: Bits  # the rows that no rule before the current place covers
+    passes: Bits  # [test] of the rule in hand
+    chosen: Bits
+    rows: NDArray[np.uint32]  # the rows at stake
+    gains: Floats  # what covering each of them gains
+    histogram: Floats  # [feature looked at, code]
+    looked_at: NDArray[np.uint32]  # a permutation of the features
+    noise: Floats
+    random: Integers  # the generator's one number
+
+    @classmethod
+    def of(cls, examples: Examples, longest: int, seed: int) -> Workspace:
+        (rows, features), words = examples.codes.shape, examples.of_class.shape[1]
+        return cls(
+            reach=np.zeros(words, np.uint64),
+            passes=np.zeros((longest, words), np.uint64),
+            chosen=np.zeros(words, np.uint64),
+            rows=np.zeros(rows, np.uint32),
+            gains=np.zeros(rows),
+            histogram=np.zeros((features, MOST_CODES + 3)),
+            looked_at=np.arange(features, dtype=np.uint32),
+            noise=np.random.default_rng(0).standard_normal(NOISE + MOST_CODES),
+            random=np.array([1 + 104729 * (seed + 1)]),
+        )
