@@ -1,0 +1,97 @@
+"""Rules about a column as one SQL expression, laid out with a line for each rule."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+from sqlglot import exp
+
+from rulelearn.errors import RulelearnError
+from rulelearn.language.conditions import Comparison, Condition, Membership, tests
+from rulelearn.language.rules import RuleSet
+from rulelearn.language.words import name_text
+from rulelearn.output.expected import column_of, expected_types, operands, reachable
+from rulelearn.output.sql.conditions import TRUTH_WORDS, Writer
+from rulelearn.output.sql.dialects import Dialect, Sql, all_of
+from rulelearn.output.sql.guards import guard
+
+_TYPE_WORDS = {"text": "text", "number": "number", "date": "date or timestamp", "any": "any type"}
+
+
+def column_sql(rule_set: RuleSet, dialect: Dialect, table: str | None) -> str:
+    """A comment that states each column's type, then the expression or a SELECT around it."""
+    writer = stated_writer(rule_set, dialect)
+    check = guard(writer)
+    lines = list(_expression(rule_set, writer, check))
+    if table is not None:
+        name = "prediction"
+        while name in map(str.lower, writer.types):
+            name += "_"
+        lines[-1] += f" AS {name}"
+        source = dialect.text(dialect.table(table))
+        lines = ["SELECT", "  *,", *(f"  {line}" for line in lines), f"FROM {source}"]
+    return "\n".join([comment(_heading(rule_set, writer, check is not None)), *lines])
+
+
+def stated_writer(rule_set: RuleSet, dialect: Dialect) -> Writer:
+    """A writer for a table that is not at hand, whose columns are as the rules use them."""
+    types = expected_types(rule_set)
+    folded = Counter(map(str.lower, types))
+    if dialect.folds_names and (twins := [name for name in types if folded[name.lower()] > 1]):
+        raise RulelearnError(
+            f"{dialect.title} cannot tell the columns {' and '.join(map(repr, twins))} apart, "
+            "since it ignores the case of names. Rename one."
+        )
+    maybe_boolean = {name for name, type_ in types.items() if type_ == "text"}
+    for test in tests({condition for rule in rule_set.rules for condition in rule.conditions}):
+        if isinstance(test, Comparison | Membership):
+            found = operands(test, "text")
+            if found.spelt or any(str(word).lower() not in TRUTH_WORDS for word in found.values):
+                maybe_boolean.discard(column_of(test))
+    return Writer(dialect, types, maybe_boolean)
+
+
+def comment(lines: list[str]) -> str:
+    """A block comment that nothing in the lines can end or nest."""
+    text = "\n   ".join(lines)
+    return "/* " + re.sub(r"\*(?=/)|/(?=\*)", r"\g<0> ", text) + " */"
+
+
+def _heading(rule_set: RuleSet, writer: Writer, is_guarded: bool) -> list[str]:
+    lines = [f"Predicts {name_text(rule_set.target or 'nothing')}, in {writer.dialect.title}."]
+    if writer.types:
+        lines[0] += " Expects these columns, with NULL for a missing value:"
+    for name, type_ in writer.types.items():
+        is_either = name in writer.maybe_boolean and writer.dialect.booleans == "words"
+        lines.append(f"  {name_text(name)}: {_TYPE_WORDS[type_]}{' or Boolean' * is_either}")
+    if is_guarded:
+        lines.append("The first WHEN stops the query at NaN, or at a cell of another type.")
+    return lines
+
+
+def _expression(rule_set: RuleSet, writer: Writer, check: Sql | None) -> Iterator[str]:
+    text, outcome = writer.dialect.text, writer.outcomes(rule_set)
+    rules, default = reachable(rule_set)
+    last = text(outcome(default) if default else exp.Null())
+    if not rules and check is None:
+        yield last
+        return
+
+    @cache
+    def written(condition: Condition) -> str:
+        # A large tree repeats few conditions many times, and sqlglot is slow to write one.
+        sql = writer.holds(condition)
+        return text(exp.Paren(this=sql) if isinstance(sql, exp.Or) else sql)
+
+    yield "CASE"
+    if check is not None:
+        yield f"  WHEN {text(check)} THEN NULL"
+    for rule in rules:
+        test = all_of(exp.Var(this=written(condition)) for condition in rule.conditions)
+        yield f"  WHEN {text(test)} THEN {text(outcome(rule))}"
+    if default:
+        yield f"  ELSE {last}"
+    yield "END"
