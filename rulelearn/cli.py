@@ -190,6 +190,25 @@ def convert(
     _show(api.load(model_path, target=target, encoding=encoding), as_form, output, dialect, table)
 
 
+@app.command()
+def report(
+    model_path: ModelPath,
+    files: DataPaths,
+    output: Output = None,
+    title: Annotated[str | None, _option(WRITING, "The page's heading.", metavar="TEXT")] = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    decimal: Decimal = None,
+    dates: Dates = None,
+) -> None:
+    """Write one HTML page on how a model does on some data. It needs no network."""
+    _check(output, [model_path, *files])
+    model = api.load(model_path)
+    page = model.report(files, title, encoding=encoding, sheet=sheet, decimal=decimal, dates=dates)
+    with _writing(output) as file:
+        file.write(page)
+
+
 def _check(output: Path | None, inputs: list[Path]) -> None:
     if output:
         check_destination(output, inputs)
@@ -208,6 +227,11 @@ def _writing(output: Path | None) -> Iterator[TextIO]:
 def _show(
     model: Model, form: str, output: Path | None, dialect: str | None, table: str | None
 ) -> None:
+    if output is None and form in ("rules", "logic") and sys.stdout.isatty():
+        from rulelearn.output.terminal import show
+
+        show(model.rule_set, form)
+        return
     text = model.export(form, dialect=dialect, table=table)
     with _writing(output) as file:
         file.write(text + "\n" * bool(text))

@@ -54,6 +54,11 @@ class Model:
     def __repr__(self) -> str:
         return str(self)
 
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from rulelearn.output.notebook import mime_bundle
+
+        return mime_bundle(self.rule_set, self.tree)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.rule_set == other.rule_set
 
@@ -163,10 +168,20 @@ class Model:
         if (target := self.rule_set.target) is not None:
             kinds = {target: evaluation.target_kind(self.rule_set)}
             return evaluation.evaluate_table(self.rule_set, self.table(data, kinds, **reading))
-        from rulelearn.engine.datalog import judge
+        found = read_data(data, Reading(**reading))
+        if isinstance(found, Examples):
+            return evaluation.evaluate_examples(self.rule_set, self._worlds(found, reading))
+        return evaluation.evaluate_facts(self.rule_set, *self._worlds(found, reading))
 
-        worlds = self._worlds(data, reading)
-        return evaluation.from_verdicts([judge(self.rule_set, facts) for facts in worlds])
+    def report(self, data: Any, title: str | None = None, **reading: Any) -> str:
+        """One self-contained HTML page on how the rules do on the data."""
+        from rulelearn.output.report import facts_report, table_report
+
+        if (target := self.rule_set.target) is None:
+            return facts_report(self.rule_set, list(self._worlds(data, reading)), title or "Rules")
+        kinds = {target: evaluation.target_kind(self.rule_set)}
+        table = self.table(data, kinds, keeps_others=True, **reading)
+        return table_report(self.rule_set, self.tree, table, title or f"Rules for {target}")
 
     def export(self, form: str, *, dialect: str | None = None, table: str | None = None) -> str:
         """The model as text in another form, such as `logic`, `tree`, `sql` or `python`."""
@@ -178,10 +193,16 @@ class Model:
         with replacing(Path(path)) as file:
             file.write(text + "\n")
 
-    def table(self, data: Any, also: Mapping[str, Kind] | None = None, **reading: Any) -> Table:
+    def table(
+        self,
+        data: Any,
+        also: Mapping[str, Kind] | None = None,
+        keeps_others: bool = False,
+        **reading: Any,
+    ) -> Table:
         """The columns that the rules read, and any others asked for, typed as they are used."""
         kinds = {**(also or {}), **self.kinds}
-        found = read_data(data, Reading(**reading, kinds=kinds, only_kinds=True))
+        found = read_data(data, Reading(**reading, kinds=kinds, only_kinds=not keeps_others))
         if not isinstance(found, Table):
             from rulelearn.data.bridge import examples_as_facts, to_table
 
@@ -189,6 +210,9 @@ class Model:
             found = to_table(facts, needed=kinds).table
         typist = Typist(found.source, notes=list(found.notes))
         columns = [replace(typist.conformed(found[n], kind), name=n) for n, kind in kinds.items()]
+        if keeps_others:
+            used = {found[column.name].name: column for column in columns}
+            columns = [used.get(column.name, column) for column in found.columns]
         for note in typist.notes:
             warnings.warn(note, stacklevel=3)
         return Table(tuple(columns) or found.columns[:1], found.source)

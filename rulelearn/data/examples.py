@@ -30,6 +30,9 @@ class Span:
     low: Bound | None
     high: Bound | None
 
+    def __str__(self) -> str:
+        return " and ".join(f"{bound[0]} {bound[1]}" for bound in (self.low, self.high) if bound)
+
     @property
     def sample(self) -> Any:
         """Some value in the range."""

@@ -52,6 +52,8 @@ class _Restater:
     def rules(self, rule: Rule) -> Iterator[Rule]:
         conclusion = cast(Assignment | Equation, rule.conclusion)
         body = tuple(part for test in rule.conditions for part in self._test(test))
+        if not _can_hold(body):
+            return
         if conclusion.column in self._flags:
             if conclusion != Assignment(conclusion.column, YES):
                 return
@@ -63,7 +65,7 @@ class _Restater:
             head, body = Atom(conclusion.column, (self._who, result)), body + computed
         if self._who not in bound_variables(body):
             body = self._anyone() + body
-        yield Rule(body, head)
+        yield Rule(_possible(body), head)
 
     def _anyone(self) -> Conjunction:
         atoms = (Atom(name, (self._who, Variable("value"))[:arity]) for name, arity in self._domain)
@@ -115,6 +117,23 @@ class _Restater:
         for holds in (True, False):
             for rest in self._outcomes(score, start + 1, total + weight * holds):
                 yield self._test(test, holds) + rest
+
+
+def _possible(conditions: Conjunction) -> Conjunction:
+    """The conditions without the branches that cannot hold, such as an OR of nothing."""
+    return tuple(
+        part
+        for condition in conditions
+        for part in (
+            disjunction(_possible(branch) for branch in condition.branches if _can_hold(branch))
+            if isinstance(condition, Or)
+            else [condition]
+        )
+    )
+
+
+def _can_hold(conditions: Conjunction) -> bool:
+    return all(any(map(_can_hold, c.branches)) for c in conditions if isinstance(c, Or))
 
 
 def about_columns(rules: RuleSet) -> list[Rule]:

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from rulelearn.language.words import read_number
 
-MISSING_MARKS = frozenset(
-    ["?", "NA", "na", "N/A", "n/a", "#N/A", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null", "Null", "\\N", "None", "-", "--", "–", "—", "."]
-)
+_MARKS = r"? NA na N/A n/a #N/A N.A. n.a. <NA> NaN nan NAN NaT NULL null Null \N None - -- – — ."
+MISSING_MARKS = frozenset(_MARKS.split())
 """What means "no value" among numbers or dates. Among words only `?` does."""
 
 _GROUP_MARKS = " \u00a0\u202f\u2009'’"
@@ -21,7 +20,7 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBERS = {"sept": 9} | {
     word: number for number, name in enumerate(_MONTHS.split(), 1) for word in (name, name[:3])
 }
-_TIME = r"(?P<time>,?[ T]+\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:Z|UTC|[-+][\d:]{2,5})?)?"
+_TIME = r"(?P<time>,?[ T]+\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?)? ?(?:Z|UTC|[-+]\d\d:?\d*)?"
 _DATES = (
     r"(?P<y>\d{4})(?P<s>[-/.])(?P<m>\d\d?)(?P=s)(?P<d>\d\d?)",
     r"(?P<y>\d{4})年(?P<m>\d\d?)月(?P<d>\d\d?)日",

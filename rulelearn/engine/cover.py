@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from typing import Any, cast
 
@@ -22,7 +24,7 @@ from rulelearn.language.conditions import (
     tests,
 )
 from rulelearn.language.merging import COMPARE
-from rulelearn.language.rules import Assignment, Equation, RuleSet
+from rulelearn.language.rules import Assignment, Counts, Equation, RuleSet
 from rulelearn.language.terms import Column, Value, leaves
 
 NO_RULE = -1
@@ -93,6 +95,26 @@ def deciding_rule(rule_set: RuleSet, table: Table) -> NDArray[np.int32]:
             passing.append(rows)
         decided[rows] = index
     return decided
+
+
+def tally(decided: NDArray[np.int32], actual: Categories) -> dict[tuple[int, Value], int]:
+    """The rows of each deciding rule and actual class."""
+    size = len(actual.values)
+    cells, rows = np.unique(
+        (decided.astype(np.int64) + 1) * size + actual.codes, return_counts=True
+    )
+    pairs = zip(cells.tolist(), rows.tolist(), strict=True)
+    return {(cell // size - 1, actual.values[cell % size]): count for cell, count in pairs}
+
+
+def with_counts(rule_set: RuleSet, table: Table) -> RuleSet:
+    """Rules about a class, each with the counts of the rows that it decides."""
+    actual = table[rule_set.target or ""].as_categories()
+    counts: dict[int, Counts] = defaultdict(tuple)
+    for (index, value), rows in tally(deciding_rule(rule_set, table), actual).items():
+        counts[index] += ((value, rows),)
+    rules = [replace(rule, counts=counts[n]) for n, rule in enumerate(rule_set.with_default)]
+    return RuleSet(tuple(rules[: len(rule_set.rules)]), rule_set.default and rules[-1])
 
 
 def conclude(rule_set: RuleSet, table: Table, decided: NDArray[np.int32]) -> Series:

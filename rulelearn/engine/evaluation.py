@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rulelearn.data.column_types import Typist
+from rulelearn.data.facts import Facts
 from rulelearn.data.letter_case import merged_classes
 from rulelearn.data.table import MISSING, Categories, Kind, Numbers, Series, Table
-from rulelearn.engine.cover import conclude, deciding_rule
+from rulelearn.engine.cover import conclude, deciding_rule, tally
 from rulelearn.errors import RulelearnError
 from rulelearn.language.rules import Assignment, Rule, RuleSet
 from rulelearn.language.terms import Value, sort_key
 from rulelearn.language.words import read_value
-
-if TYPE_CHECKING:
-    from rulelearn.engine.datalog import Verdict
 
 
 @dataclass(frozen=True)
@@ -119,24 +118,15 @@ def evaluate_table(rule_set: RuleSet, table: Table) -> Evaluation:
     if not known.all():
         table, actual = table.take(known), actual.take(known)
     decided = deciding_rule(rule_set, table)
-    predicted = conclude(rule_set, table, decided)
-    if isinstance(actual, Numbers):
-        return _of_quantity(rule_set, decided, actual.numbers, cast(Numbers, predicted).numbers)
-    said = [cast(Assignment, rule.conclusion).value for rule in rule_set.with_default]
-    size = len(actual.values)
-    cells = (decided.astype(np.int64) + 1) * size + actual.codes
-    found, rows = np.unique(cells, return_counts=True)
-    counts = {
-        (cell // size - 1, actual.values[cell % size]): count
-        for cell, count in zip(found.tolist(), rows.tolist(), strict=True)
-    }
-    return from_counts(rule_set, said, counts)
+    if isinstance(actual, Categories):
+        return from_counts(rule_set, tally(decided, actual))
+    predicted = cast(Numbers, conclude(rule_set, table, decided))
+    return _of_quantity(rule_set, decided, actual.numbers, predicted.numbers)
 
 
-def from_counts(
-    rule_set: RuleSet, said: list[Value], counts: dict[tuple[int, Value], int]
-) -> ClassEvaluation:
+def from_counts(rule_set: RuleSet, counts: dict[tuple[int, Value], int]) -> ClassEvaluation:
     """From the rows of each deciding rule (-1 for none) and actual class."""
+    said = [cast(Assignment, rule.conclusion).value for rule in rule_set.with_default]
     classes = sorted({*said, *(actual for _, actual in counts)}, key=sort_key)
     columns: list[Value | None] = [*classes, *[None] * any(i == MISSING for i, _ in counts)]
     confusion = {actual: dict.fromkeys(columns, 0) for actual in classes}
@@ -177,21 +167,48 @@ def _of_quantity(
     )
 
 
-def from_verdicts(verdicts: list[Verdict]) -> ClassEvaluation:
-    """Rules about predicates, judged in one world or several, as the classes true and false."""
+def evaluate_facts(rule_set: RuleSet, facts: Facts) -> ClassEvaluation:
+    """Rules about predicates, as the classes true and false."""
+    from rulelearn.engine.datalog import judge
 
-    def total(name: str) -> int:
-        return sum(getattr(verdict, name) for verdict in verdicts)
-
-    confusion: dict[Value, dict[Value | None, int]] = {
-        "true": {"true": total("true_positives"), "false": total("false_negatives")},
-        "false": {"true": total("false_positives"), "false": total("true_negatives")},
+    found = judge(rule_set, facts)
+    outcomes = {
+        (True, True): found.true_positives,
+        (True, False): found.false_negatives,
+        (False, True): found.false_positives,
+        (False, False): found.true_negatives,
     }
-    cover, errors = Counter[Rule](), Counter[Rule]()
-    for found in (found for verdict in verdicts for found in verdict.rules):
-        cover[found.rule] += found.cover
-        errors[found.rule] += found.errors
-    return ClassEvaluation(confusion, tuple(RuleScore(r, cover[r], errors[r]) for r in cover))
+    return _of_truths(outcomes, [RuleScore(r.rule, r.cover, r.errors) for r in found.rules])
+
+
+def evaluate_examples(rule_set: RuleSet, worlds: Iterable[Facts]) -> ClassEvaluation:
+    """Rules about predicates, on worlds that each mark one example."""
+    from rulelearn.engine.datalog.fixpoint import saturate
+    from rulelearn.engine.datalog.joins import covers
+    from rulelearn.engine.datalog.planning import concluded, head_of, uses
+    from rulelearn.engine.datalog.store import Database
+
+    outcomes, cover, errors = Counter[tuple[bool, bool]](), Counter[Rule](), Counter[Rule]()
+    for facts in worlds:
+        ((target, rows),) = {**facts.positives, **facts.negatives}.items()
+        rules = [rule for rule in rule_set.rules if concluded(rule) == target]
+        used = {predicate for rule in rules for predicate, _ in uses(rule.conditions)}
+        known, _ = saturate(rule_set.rules, Database.of(facts), used)
+        holding = [r for r in rules if covers(head_of(r), r.conditions, rows, known).any()]
+        outcomes[bool(facts.positives), bool(holding)] += 1
+        cover.update({rule: int(rule in holding) for rule in rules})
+        errors.update(holding if facts.negatives else ())
+    return _of_truths(outcomes, [RuleScore(rule, cover[rule], errors[rule]) for rule in cover])
+
+
+def _of_truths(
+    outcomes: Mapping[tuple[bool, bool], int], rules: list[RuleScore]
+) -> ClassEvaluation:
+    names = {True: "true", False: "false"}
+    confusion: dict[Value, dict[Value | None, int]] = {
+        names[actual]: {names[said]: outcomes[actual, said] for said in names} for actual in names
+    }
+    return ClassEvaluation(confusion, tuple(rules))
 
 
 def probabilities(rule_set: RuleSet, decided: NDArray[np.int32]) -> NDArray[np.float64]:
@@ -217,5 +234,5 @@ def as_array(column: Series) -> NDArray[Any]:
     if values and set(values) <= {"True", "False"}:
         values = [value == "True" for value in values]
     if column.missing.any() or not all(isinstance(value, int | float) for value in values):
-        return np.array([*values, None], object)[column.codes]
-    return np.array(values)[column.codes]
+        return np.array([*values, None], object).take(column.codes)
+    return np.array(values).take(column.codes)

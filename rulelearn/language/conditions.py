@@ -179,7 +179,7 @@ Part = TypeVar("Part", bound=Condition | Term | Formula)
 
 
 def substitute(part: Part, mapping: Mapping[Any, Term]) -> Part:
-    """A condition with terms or columns replaced. Value sets and a formula's numbers stay as they are."""
+    """A condition with terms or columns replaced, other than in sets and a formula's numbers."""
 
     def visit(node: object) -> object:
         match node:

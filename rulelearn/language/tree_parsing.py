@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any
 
 from lark import Lark, Token
 from lark.exceptions import UnexpectedInput
@@ -35,7 +36,7 @@ def parse_tree(text: str, source: str = "", target: str | None = None) -> Tree:
     """A tree as this library, C4.5, Weka or scikit-learn's `export_text` prints it."""
     with explaining(text, source):
         try:
-            lines = _parser().parse(_without_report(text)).children
+            lines: list[Any] = _parser().parse(_without_report(text)).children
         except UnexpectedInput as error:
             message = "a line of a tree is `test` or `test: class`, after a bar for each level."
             raise Mistake(message, error.pos_in_stream or 0) from None
@@ -174,6 +175,8 @@ class _Outline:
         for index, (value, rows, errors) in self.errors.items():
             if index and 0 <= errors <= rows and (errors == 0 or len(classes) == 2):
                 shares = ((c, rows - errors if c == value else errors) for c in classes)
-                counts = tuple((c, plain(round(share, 6))) for c, share in shares if share)
+                counts = tuple(
+                    (c, plain(round(share, 6))) for c, share in shares if share or c == value
+                )
                 nodes[index] = replace(nodes[index], counts=counts)
         return nodes

@@ -30,7 +30,7 @@ def write_predictions(cells: Cells, added: Sequence[Series], file: TextIO) -> No
     """The cells as they were read, then the added columns. A formula gets a `'` before it."""
     names = list(cells.names)
     columns = [_guarded(f"c{index}::VARCHAR") for index in range(len(names))]
-    arrays = {}
+    arrays: dict[str, object] = {}
     for index, column in enumerate(added):
         names.append(next(name for name in _variants(column.name) if name not in names))
         if isinstance(column, Categories):

@@ -32,8 +32,9 @@ def connect() -> DuckDBPyConnection:
     """An empty database that neither downloads extensions nor writes beside the user's files."""
     import duckdb
 
-    settings = {"autoinstall_known_extensions": False, "temp_directory": ""}
-    connection = duckdb.connect(config=dict(settings))
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "temp_directory": ""}
+    )
     connection.execute("SET enable_progress_bar = false")
     return connection
 
