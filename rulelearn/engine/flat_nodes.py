@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rulelearn.engine.compiling import Kernel, helper
+from rulelearn.engine.compiling import Kernel, borrows, helper
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
@@ -55,9 +55,6 @@ VOTE = np.dtype(
     ],
     align=True,
 )
-
-LANES = 16
-"""Rows walked side by side, so that one's wait for memory hides another's."""
 
 
 class Nodes(NamedTuple):
@@ -107,34 +104,31 @@ def spans(starts: Array, lengths: Array) -> Array:
 
 
 @helper
-def linked_branch(links: Array, start: int, count: int, key: int) -> int:
-    """The branch that some links give a key, or NONE."""
-    if 0 <= key < count and links[start + key]["key"] == key:
-        return int(links[start + key]["branch"])
-    low, high = start, start + count
+@borrows
+def branch_of(node: Record, links: Array, cell: float) -> int:
+    """The branch for a number or a code (NaN when missing), or NONE.
+
+    Written without a jump that depends on the test's outcome, which no processor could foresee.
+    """
+    if cell != cell:
+        return int(node["gap"])
+    threshold, other = node["threshold"], node["other"]
+    key = int(cell * (threshold != threshold)) + int(cell > threshold)
+    if 0 <= key < node["links"]:
+        link = links[np.uintp(node["link"] + key)]
+        if (link["key"] == key) | (threshold == threshold):
+            return int(link["branch"] + (link["branch"] == NONE) * (other - NONE))
+    low, high = np.int64(node["link"]), np.int64(node["link"] + node["links"])
     while low < high:
         middle = (low + high) // 2
         if links[middle]["key"] == key:
-            return int(links[middle]["branch"])
-        if links[middle]["key"] < key:
-            low = middle + 1
-        else:
-            high = middle
-    return NONE
+            return int(other if links[middle]["branch"] == NONE else links[middle]["branch"])
+        low, high = (middle + 1, high) if links[middle]["key"] < key else (low, middle)
+    return int(other)
 
 
 @helper
-def branch_of(node: Record, links: Array, cell: float) -> int:
-    """The branch for a number or a code (NaN when missing), or NONE."""
-    if cell != cell:
-        return int(node["gap"])
-    if node["threshold"] == node["threshold"]:
-        return 1 if cell > node["threshold"] else 0
-    branch = linked_branch(links, np.int64(node["link"]), np.int64(node["links"]), int(cell))
-    return int(node["other"]) if branch == NONE else branch
-
-
-@helper
+@borrows
 def earns(vote: Record, cell: float) -> bool:
     if cell != cell:
         return bool(vote["gap"])
@@ -143,19 +137,24 @@ def earns(vote: Record, cell: float) -> bool:
 
 
 @Kernel
-def walk(nodes: Array, links: Array, votes: Array, places: Array, cells: Array, at: Array) -> None:
-    """Move each row from the node it is `at` to its leaf, or to NONE.
+@borrows
+def walk(
+    nodes: Array, links: Array, votes: Array, places: Array, cells: Array, at: Array, going: Array
+) -> None:
+    """Move each row from the root, which it is `at`, to its leaf or to NONE.
 
-    Column `c` of row `r` is `cells[places[c], r]`.
+    Column `c` of row `r` is `cells[places[c], r]`. As many rows as fit in `going` take each step
+    side by side, so that one's wait for memory hides another's.
     """
-    for start in range(0, len(at), LANES):
-        moved = True
-        while moved:
-            moved = False
-            for row in range(start, min(start + LANES, len(at))):
-                if at[row] == NONE or nodes[at[row]]["column"] == NONE:
-                    continue
-                node = nodes[at[row]]
+    for start in range(0, len(at) if nodes[0]["column"] != NONE else 0, len(going)):
+        count = min(len(going), len(at) - start)
+        for lane in range(count):
+            going[lane] = start + lane
+        while count > 0:
+            lanes, count = count, 0
+            for lane in range(lanes):
+                row = going[lane]
+                node = nodes[np.uintp(at[row])]
                 if node["column"] == BALLOT:
                     ballot, link = links[node["link"]], node["link"] + 1
                     for place in range(ballot["key"], ballot["branch"]):
@@ -163,6 +162,10 @@ def walk(nodes: Array, links: Array, votes: Array, places: Array, cells: Array, 
                         link += vote["points"] * earns(vote, cells[places[vote["column"]], row])
                     branch = links[link]["branch"]
                 else:
-                    branch = branch_of(node, links, cells[places[node["column"]], row])
-                at[row] = NONE if branch == NONE else node["first"] + branch
-                moved = True
+                    branch = branch_of(node, links, cells[places[np.uintp(node["column"])], row])
+                if branch == NONE:
+                    at[row] = NONE
+                    continue
+                at[row] = child = node["first"] + branch
+                going[np.uintp(count)] = row
+                count += int(nodes[np.uintp(child)]["column"] != NONE)

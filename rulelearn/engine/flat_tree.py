@@ -15,7 +15,7 @@ from rulelearn.language.numbers import plain
 from rulelearn.language.rules import Assignment, Counts, Equation, Rule
 from rulelearn.language.trees import Node, Tree
 
-BLOCK_CELLS = 200_000
+BLOCK_CELLS = 100_000
 """Rows are walked in blocks of about this many cells, which stay in the processor's cache."""
 
 
@@ -125,6 +125,7 @@ def leaves_reached(
     recodings = [_recoding(column, inputs[index]) for index, column in columns.items()]
     block = max(1024, BLOCK_CELLS // (len(columns) + 1))
     cells = np.empty((len(columns), min(block, rows)))
+    going = np.empty(256, np.uint32)
     kernel = walk.sized(8 * leaves.size * np.log2(len(shapes[0].nodes)))
     for start in range(0, rows, block):
         part = slice(start, min(start + block, rows))
@@ -134,7 +135,7 @@ def leaves_reached(
             else:
                 recoding.take(column.codes[part], out=line[: part.stop - start], mode="wrap")
         for shape, at in zip(shapes, leaves, strict=True):
-            kernel(*shape, places, cells, at[part])
+            kernel(*shape, places, cells, at[part], going)
     return leaves
 
 

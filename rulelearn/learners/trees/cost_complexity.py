@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rulelearn.data.table import Categories
-from rulelearn.engine.compiling import Kernel
+from rulelearn.engine.compiling import Kernel, borrows
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes, spans
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.finishing import leaves_of
@@ -100,6 +100,7 @@ def _losses_by_price(shape: Nodes, losses: Array) -> Array:
 
 
 @Kernel
+@borrows
 def _raise_prices(
     nodes: Array, losses: Array, prices: Array, inner: Array, best: Array, totals: Array
 ) -> int:

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.engine.compiling import helper
+from rulelearn.engine.compiling import borrows, helper
 from rulelearn.engine.flat_nodes import NONE, Array, Record
-from rulelearn.learners.trees.criteria import CAPACITY, capacity, purity, term, x_log_x
-from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW
-from rulelearn.learners.trees.piles import weight_at
+from rulelearn.learners.trees.criteria import purity, term, x_log_x
 from rulelearn.learners.trees.recipes import Recipe
+from rulelearn.learners.trees.scanning import (
+    Cut,
+    Runs,
+    Sides,
+    find_runs,
+    gaps_of_list,
+    rate_sides,
+    scan,
+)
 from rulelearn.learners.trees.tallies import TIE, Here, Slots
 
 LEFT, RIGHT = 0, 1
@@ -27,26 +33,8 @@ _GRAY = np.array([(s & -s).bit_length() - 1 for s in range(1, 2 ** (MOST_EXHAUST
 """Which value changes sides at each step of a Gray code."""
 
 
-class Sides(NamedTuple):
-    """Where a search starts. The class sums of each side are in `Here.classes`."""
-
-    left_size: float
-    left_weight: float
-    size: float
-    weight: float
-    least: float
-    """The size that each side must have."""
-
-
-class Cut(NamedTuple):
-    purity: float
-    steps: int
-    """How many entries or slots had moved to the left; 0 if there is no cut."""
-    left_weight: float
-    choices: int
-
-
 @helper
+@borrows
 def find_threshold(
     recipe: Recipe,
     least: float,
@@ -55,38 +43,45 @@ def find_threshold(
     here: Here,
     slots: Slots,
     order: Array,
+    runs: Runs,
     found: Record,
 ) -> None:
     """The best cut of an ordered column. Gaps try each side, or for C4.5 stand aside."""
-    criterion, known = recipe.criterion, 0
+    criterion, classes, gap_slot = recipe.criterion, here.classes, column["slot"]
     if column["listed"]:
-        known, gap_size, gap_weight = _gaps_of_list(entries, here)
+        known, gap_size, gap_weight = gaps_of_list(entries, here)
     else:
-        gap_slot = column["slot"]
         known = present_slots(slots, gap_slot + 1, gap_slot + column["slots"], order)
         gap_size, gap_weight = slots.sizes[gap_slot], slots.weights[gap_slot]
-        for label in range(len(here.classes)):
-            here.classes[label]["gaps"] = slots.counts[label, gap_slot]
+        for label in range(len(classes)):
+            classes[label]["gaps"] = slots.counts[label, gap_slot]
     aside = 1.0 if recipe.release_8 else 0.0
     size, weight = here.size - aside * gap_size, here.weight - aside * gap_weight
     if recipe.release_8:
         least = max(least, min(25.0, 0.1 * size / len(slots.counts)) - 1e-6)
+    count, choices = find_runs(entries[:known], here, least, runs, recipe.release_8)
+    whole = here.purity
     for turn in range(2 if gap_size > 0 and not recipe.release_8 else 1):
         terms = 0.0
-        for entry in here.classes:
+        for label in range(len(classes)):
+            entry = classes[label]
             entry["left"] = turn * entry["gaps"]
             entry["right"] = entry["sum"] - (turn + aside) * entry["gaps"]
-            terms += term(criterion, entry["left"] + entry["right"])
+            terms += term(criterion, entry["left"] + entry["right"]) if recipe.release_8 else 0.0
+        if recipe.release_8:
+            whole = purity(criterion, terms, weight)
         sides = Sides(turn * gap_size, turn * gap_weight, size, weight, least)
         if column["listed"]:
-            cut = _scan(criterion, entries[: known if turn + aside else len(entries)], here, sides)
+            penalty = math.log2(choices) if choices else -np.inf
+            cut = scan(criterion, entries, runs, count, here, sides, whole, penalty)
         else:
             cut = _sweep(criterion, order, known, np.bool_(False), here, slots, sides)
+            choices = cut.choices
         if cut.steps == 0:
             continue
-        gain = cut.purity - (purity(criterion, terms, weight) if recipe.release_8 else here.purity)
+        gain = cut.purity - whole
         if recipe.release_8:
-            gain -= math.log2(cut.choices)
+            gain -= math.log2(choices)
             parts = x_log_x(cut.left_weight) + x_log_x(weight - cut.left_weight)
             found["spread"] = x_log_x(here.weight) - parts - x_log_x(gap_weight)
         if gain > (1e-6 * here.weight if recipe.release_8 else found["gain"] + here.tolerance):
@@ -95,6 +90,7 @@ def find_threshold(
 
 
 @helper
+@borrows
 def find_set(
     criterion: int,
     least: float,
@@ -132,6 +128,7 @@ def find_set(
 
 
 @helper
+@borrows
 def present_slots(slots: Slots, start: int, stop: int, order: Array) -> int:
     """List the slots that hold rows, and return how many do."""
     count = 0
@@ -142,83 +139,7 @@ def present_slots(slots: Slots, start: int, stop: int, order: Array) -> int:
 
 
 @helper
-def _gaps_of_list(entries: Array, here: Here) -> tuple[int, float, float]:
-    """Sum the gaps by class. Return the entries before them, their size and their weight."""
-    for entry in here.classes:
-        entry["gaps"] = 0.0
-    known, size, weight = len(entries), 0.0, 0.0
-    while known > 0 and entries[known - 1] & GAP:
-        known -= 1
-        place = entries[known] >> FLAG_BITS
-        entry = here.classes[here.labels[place]]
-        entry["gaps"] += weight_at(here.masses, place) * entry["worth"]
-        size += weight_at(here.weights, place)
-        weight += weight_at(here.weights, place) * entry["worth"]
-    return known, size, weight
-
-
-@helper
-def _scan(criterion: int, entries: Array, here: Here, sides: Sides) -> Cut:
-    """Move a sorted list's rows to the left, and find the best place to stop.
-
-    The best place is never inside a run of one class (Fayyad and Irani), so those are skipped.
-    """
-    labels, weights, masses, classes = here.labels, here.weights, here.masses, here.classes
-    first, last = _allowed_cuts(entries, weights, sides)
-    left_terms, right_terms, left_weight = 0.0, 0.0, sides.left_weight
-    for entry in classes:
-        entry["left_term"] = term(criterion, entry["left"])
-        entry["right_term"] = term(criterion, entry["right"])
-        left_terms += entry["left_term"]
-        right_terms += entry["right_term"]
-    best, best_at, best_weight, at = -np.inf, 0, 0.0, 0
-    while at < last:
-        place = entries[np.uintp(at)] >> FLAG_BITS
-        label, run = labels[place], weight_at(masses, place)
-        at += 1
-        if entries[np.uintp(at - 1)] & entries[np.uintp(at)] & NEW and not here.is_quantity:
-            stop = first if at <= first else last
-            while at < stop:
-                following = entries[np.uintp(at)] >> FLAG_BITS
-                if labels[following] != label or not entries[np.uintp(at + 1)] & NEW:
-                    break
-                run += weight_at(masses, following)
-                at += 1
-        entry = classes[label]
-        run *= entry["worth"]
-        entry["left"] += run
-        entry["right"] -= run
-        left_weight += weight_at(weights, place) if here.is_quantity else run
-        left_term, right_term = term(criterion, entry["left"]), term(criterion, entry["right"])
-        left_terms += left_term - entry["left_term"]
-        right_terms += right_term - entry["right_term"]
-        entry["left_term"], entry["right_term"] = left_term, right_term
-        if entries[np.uintp(at)] & NEW and at >= first:
-            value = _rate(criterion, classes, left_terms, right_terms, left_weight, sides.weight)
-            if value > best + here.tolerance:
-                best, best_at, best_weight = value, at, left_weight
-    choices = 0
-    for flags in entries[first : last + 1]:
-        choices += int(flags & NEW)
-    return Cut(best, best_at, best_weight, choices)
-
-
-@helper
-def _allowed_cuts(entries: Array, weights: Array, sides: Sides) -> tuple[int, int]:
-    """The first and last entry that the right side may start at; the last is 0 if none may."""
-    first, size = 0, sides.left_size
-    while first < len(entries) and (first == 0 or size < sides.least or not entries[first] & NEW):
-        size += weight_at(weights, entries[first] >> FLAG_BITS)
-        first += 1
-    size = 0.0
-    for last in range(len(entries) - 1, first - 1, -1):
-        size += weight_at(weights, entries[last] >> FLAG_BITS)
-        if size >= sides.least and entries[last] & NEW:
-            return first, last
-    return first, 0
-
-
-@helper
+@borrows
 def _sweep(
     criterion: int,
     order: Array,
@@ -245,34 +166,22 @@ def _sweep(
             right_terms += term(criterion, entry["right"])
         if min(left_size, sides.size - left_size) >= sides.least:
             choices += 1
-            value = _rate(criterion, classes, left_terms, right_terms, left_weight, sides.weight)
+            value = rate_sides(
+                criterion, classes, left_terms, right_terms, left_weight, sides.weight
+            )
             if value > best + here.tolerance:
                 best, best_at, best_weight = value, step, left_weight
     return Cut(best, best_at, best_weight, choices)
 
 
 @helper
+@borrows
 def _is_left(place: int, step: int, exhaustive: bool) -> bool:
     return (step ^ step >> 1) >> place & 1 == 1 if exhaustive else place < step
 
 
 @helper
-def _rate(
-    criterion: int,
-    classes: Array,
-    left_terms: float,
-    right_terms: float,
-    left_weight: float,
-    weight: float,
-) -> float:
-    if criterion == CAPACITY:
-        one, rest = classes[0], classes[1]
-        return weight * capacity(one["left"] / one["sum"], rest["left"] / rest["sum"])
-    left = purity(criterion, left_terms, left_weight)
-    return left + purity(criterion, right_terms, weight - left_weight)
-
-
-@helper
+@borrows
 def _larger_classes(classes: Array, label: int) -> int:
     """How many come before this one, by weight and then by label."""
     count, own = 0, classes[label]["sum"]
@@ -282,6 +191,7 @@ def _larger_classes(classes: Array, label: int) -> int:
 
 
 @helper
+@borrows
 def _sort(order: Array, ratios: Array) -> None:
     """Shell's sort, in place: nearly all are a handful of slots, and a few are thousands."""
     stride = 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from rulelearn.data.table import Categories, Numbers
-from rulelearn.engine.compiling import Kernel, helper
+from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import BALLOT, NONE, Array, Nodes, Record
 from rulelearn.engine.flat_tree import FlatTree, Tallies, leaves_reached
 from rulelearn.learners.task import Task
@@ -81,6 +81,7 @@ def _means(numbers: Array, weights: Array | None, groups: Array, count: int) -> 
 
 
 @Kernel
+@borrows
 def _tidy(nodes: Array, links: Array, sizes: Array, min_leaf: float) -> bool:
     """From the leaves up, remove what is small or needless. Return whether the tree changed."""
     changed = False
@@ -106,6 +107,7 @@ def _tidy(nodes: Array, links: Array, sizes: Array, min_leaf: float) -> bool:
 
 
 @helper
+@borrows
 def _pool_small_leaves(
     node: Record, children: Array, sizes: Array, links: Array, least: float
 ) -> bool:

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.engine.compiling import Kernel, helper
+from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import NONE, Array, Record
 from rulelearn.learners.trees.encoding import Data
 from rulelearn.learners.trees.piles import (
     Divider,
     Pile,
-    copy_over,
     deal_list,
     deal_rows,
     heaviest,
     lay_out,
 )
 from rulelearn.learners.trees.recipes import AT_RANDOM, Recipe
+from rulelearn.learners.trees.scanning import Runs
 from rulelearn.learners.trees.splits import (
     MODULUS,
     Search,
@@ -58,6 +58,7 @@ class Growth(NamedTuple):
 
 
 @Kernel
+@borrows
 def grow_nodes(
     data: Data,
     recipe: Recipe,
@@ -68,7 +69,7 @@ def grow_nodes(
     budget: int,
 ) -> None:
     """Split waiting nodes until `budget` rows have been handled, or until room runs out."""
-    state = growth.state[0]
+    state, runs = growth.state[0], Runs(divider.spare, divider.spare_weights)
     while budget > 0 and can_go_on(growth, len(divider.branches)):
         job = growth.waiting[state["waiting"] - 1]
         node, links = growth.nodes[job["node"]], growth.links[state["links"] :]
@@ -77,13 +78,13 @@ def grow_nodes(
         budget -= 1 + len(here.rows)
         if may_split(recipe, here, job):
             node["column"] = best_column(
-                data, recipe, pile.lists, job["start"], here, search, job["seed"]
+                data, recipe, pile.lists, job["start"], here, search, runs, job["seed"]
             )
         if node["column"] == NONE:
             state["waiting"] -= 1
             continue
         column, found = data.columns[node["column"]], search.findings[node["column"]]
-        entries = entries_of(column, pile.lists, job["start"], len(here.rows))
+        (entries,) = entries_of(column, pile.lists, job["start"], here)
         if column["ordered"]:
             write_threshold(column, entries, here, search, found, node, links)
         else:
@@ -94,6 +95,7 @@ def grow_nodes(
 
 
 @helper
+@borrows
 def can_go_on(growth: Growth, most_branches: int) -> bool:
     state = growth.state[0]
     room = min(
@@ -106,6 +108,7 @@ def can_go_on(growth: Growth, most_branches: int) -> bool:
 
 
 @helper
+@borrows
 def open_node(
     data: Data,
     criterion: int,
@@ -127,12 +130,14 @@ def open_node(
 
 
 @helper
+@borrows
 def may_split(recipe: Recipe, here: Here, job: Record) -> bool:
     is_large = here.size >= 2 * recipe.least_branch - 1e-6
     return bool(here.impurity > 0 and is_large and job["depth"] < recipe.max_depth)
 
 
 @helper
+@borrows
 def branch_out(
     recipe: Recipe, pile: Pile, growth: Growth, divider: Divider, has_gaps: bool
 ) -> bool:
@@ -151,9 +156,7 @@ def branch_out(
         node["gap"] = heaviest(branches)
     deal_rows(pile, start, stop, divider, count, start)
     for place in range(len(pile.lists)):
-        entries = pile.lists[place]
-        deal_list(entries[start:stop], divider, count)
-        copy_over(divider.spare, entries[start : start + size])
+        deal_list(pile.lists[place][start:], stop - start, divider, count)
 
     node["first"], node["link"] = state["nodes"], state["links"]
     state["links"] += node["links"]

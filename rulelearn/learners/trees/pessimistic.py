@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rulelearn.engine.compiling import Kernel, helper
+from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes, Record, branch_of
 from rulelearn.learners.trees.encoding import Data, as_cells
 from rulelearn.learners.trees.jobs import Grower
@@ -69,6 +69,7 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
 
 
 @helper
+@borrows
 def expected_errors(weight: float, errors: float) -> float:
     """The upper confidence limit on the errors of a leaf that errs so on its training rows."""
     if weight <= 1e-6:
@@ -80,6 +81,7 @@ def expected_errors(weight: float, errors: float) -> float:
 
 
 @helper
+@borrows
 def _normal_limit(weight: float, errors: float) -> float:
     if errors + 0.5 >= weight:
         return max(weight, errors)
@@ -88,6 +90,7 @@ def _normal_limit(weight: float, errors: float) -> float:
 
 
 @Kernel
+@borrows
 def _prune(
     data: Data,
     cells: Array,
@@ -153,6 +156,7 @@ def _prune(
 
 
 @helper
+@borrows
 def _start_trial(frames: Array, depth: int, node: Record, expected: Array) -> None:
     """Send all the node's rows down its largest branch, whose leaves report what they add."""
     frame, trial = frames[depth - 1], frames[depth]
@@ -165,6 +169,7 @@ def _start_trial(frames: Array, depth: int, node: Record, expected: Array) -> No
 
 
 @helper
+@borrows
 def _decide(frame: Record, nodes: Array, expected: Array) -> int:
     """Return 1 if the node is done with, and 0 if it must be pruned anew."""
     index = frame["node"]
@@ -180,6 +185,7 @@ def _decide(frame: Record, nodes: Array, expected: Array) -> int:
 
 
 @helper
+@borrows
 def _as_leaf(data: Data, rows: Array, weights: Array, sums: Array) -> tuple[float, int]:
     """The expected errors of some rows as one leaf, and its class."""
     for code in range(len(sums)):
@@ -196,6 +202,7 @@ def _as_leaf(data: Data, rows: Array, weights: Array, sums: Array) -> tuple[floa
 
 
 @helper
+@borrows
 def _mark(
     codes: Array,
     cells: Array,

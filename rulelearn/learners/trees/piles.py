@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import NONE, Array
+from rulelearn.engine.compiling import borrows, helper
+from rulelearn.engine.flat_nodes import NONE, Array, Record
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW
 
 SHARED = 2**32 - 1
@@ -16,6 +16,8 @@ SHARED = 2**32 - 1
 MOST_SHARING = 200_000
 """Sharing may add this many rows, and four times the node's own. Past that, as it would with
 thousands of values, rows with a gap take the heaviest branch whole."""
+
+_PLACE = 2**32 - 2**FLAG_BITS
 
 BRANCH = np.dtype(
     [
@@ -56,6 +58,7 @@ class Divider(NamedTuple):
     marks: Array
     """For each of the node's rows: its class while a split is sought, and then its branch."""
     places: Array
+    """Its place in its branch, as in a list's entry; the lowest bit is that of the branch."""
     spare: Array
     spare_weights: Array
     branches: Array
@@ -75,17 +78,20 @@ class Divider(NamedTuple):
 
 
 @helper
+@borrows
 def weight_at(weights: Array, place: int) -> float:
     return float(weights[place]) if len(weights) else 1.0
 
 
 @helper
+@borrows
 def copy_over(source: Array, target: Array) -> None:
     for place in range(len(target)):
         target[place] = source[place]
 
 
 @helper
+@borrows
 def lay_out(marks: Array, weights: Array, branches: Array) -> int:
     """Give each branch its span and its share, and return the places that they need in all."""
     for branch in branches:
@@ -117,6 +123,7 @@ def lay_out(marks: Array, weights: Array, branches: Array) -> int:
 
 
 @helper
+@borrows
 def heaviest(branches: Array) -> int:
     """The last of the heaviest, as in Weka."""
     best = 0
@@ -127,6 +134,7 @@ def heaviest(branches: Array) -> int:
 
 
 @helper
+@borrows
 def deal_rows(pile: Pile, start: int, stop: int, divider: Divider, count: int, target: int) -> None:
     """Write a node's rows out from `target` on, by branch: whole rows first, then shared ones."""
     rows, weights = pile.rows[start:stop], pile.weights[start:stop]
@@ -138,7 +146,7 @@ def deal_rows(pile: Pile, start: int, stop: int, divider: Divider, count: int, t
                 if branch["share"] > 0:
                     spot = branch["start"] + branch["whole"] + shared
                     spare[spot], spare_weights[spot] = rows[place], weights[place] * branch["share"]
-            new_place = shared
+            new_place = shared << FLAG_BITS
             shared += 1
         else:
             branch = branches[marks[place]]
@@ -147,7 +155,7 @@ def deal_rows(pile: Pile, start: int, stop: int, divider: Divider, count: int, t
             spare[spot] = rows[place]
             if len(weights):
                 spare_weights[spot] = weights[place]
-            new_place = spot - branch["start"]
+            new_place = (spot - branch["start"]) << FLAG_BITS | marks[place] & 1
         if len(places):
             places[place] = new_place
     end = target + branches[count - 1]["stop"]
@@ -156,26 +164,57 @@ def deal_rows(pile: Pile, start: int, stop: int, divider: Divider, count: int, t
 
 
 @helper
-def deal_list(entries: Array, divider: Divider, count: int) -> None:
-    """Write a sorted list into the spare array, by branch, so that each part is sorted."""
+@borrows
+def deal_list(entries: Array, size: int, divider: Divider, count: int) -> None:
+    """Rewrite the first `size` entries of a list by branch, so that each part is sorted."""
     marks, places, spare, _, branches = divider
-    for branch in branches[:count]:
-        branch["next"], branch["value"] = branch["start"], -1
+    if count == 2 and branches[1]["stop"] == size:
+        _deal_in_two(entries[:size], places, spare, branches[0]["stop"])
+        return
+    for index in range(count):
+        branches[index]["next"], branches[index]["value"] = branches[index]["start"], -1
     value = 0
-    for entry in entries:
-        place = entry >> FLAG_BITS
-        value += int(entry & NEW)
+    for at in range(size):
+        place, gap = entries[at] >> FLAG_BITS, entries[at] & GAP
+        value += int(entries[at] & NEW)
         if marks[place] != SHARED:
-            _append(branches[marks[place]], spare, places[place] << FLAG_BITS | entry & GAP, value)
+            branch = branches[marks[place]]
+            _append(branch, spare, places[place] & _PLACE | gap, value)
             continue
-        for branch in branches[:count]:
+        for index in range(count):
+            branch = branches[index]
             if branch["share"] > 0:
-                new_place = np.uint32(branch["whole"] + places[place])
-                _append(branch, spare, new_place << FLAG_BITS | entry & GAP, value)
+                _append(
+                    branch,
+                    spare,
+                    np.uint32(branch["whole"] << FLAG_BITS) + places[place] | gap,
+                    value,
+                )
+    copy_over(spare, entries[: branches[count - 1]["stop"]])
 
 
 @helper
-def _append(branch: Array, spare: Array, entry: int, value: int) -> None:
+@borrows
+def _deal_in_two(entries: Array, places: Array, spare: Array, left_size: int) -> None:
+    """The usual case, without a jump: write each entry to both sides, and keep it on one."""
+    left, right, left_is_new, right_is_new = 0, 0, NEW, NEW
+    for at in range(len(entries)):
+        entry = np.int64(entries[at])
+        place = np.int64(places[entry >> FLAG_BITS])
+        goes_right, moved = place & 1, place & _PLACE | entry & GAP
+        left_is_new |= entry & NEW
+        right_is_new |= entry & NEW
+        entries[np.uintp(left)], spare[np.uintp(right)] = moved | left_is_new, moved | right_is_new
+        left += 1 - goes_right
+        right += goes_right
+        left_is_new &= goes_right
+        right_is_new &= 1 - goes_right
+    copy_over(spare, entries[left_size:])
+
+
+@helper
+@borrows
+def _append(branch: Record, spare: Array, entry: int, value: int) -> None:
     spare[np.uintp(branch["next"])] = entry | (branch["value"] != value)
     branch["next"] += 1
     branch["value"] = value

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.engine.compiling import helper
+from rulelearn.engine.compiling import borrows, helper
 from rulelearn.engine.flat_nodes import NONE, Array, Record
 from rulelearn.learners.trees.criteria import CAPACITY, capacity, purity, term, x_log_x
 from rulelearn.learners.trees.cuts import LEFT, RIGHT, find_set, find_threshold, present_slots
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, Data
 from rulelearn.learners.trees.piles import SHARED
 from rulelearn.learners.trees.recipes import AT_RANDOM, IN_TURN, MOST_SCORES, Recipe
+from rulelearn.learners.trees.scanning import Runs
 from rulelearn.learners.trees.tallies import (
     CLASS,
     Here,
@@ -58,8 +59,16 @@ class Search(NamedTuple):
 
 
 @helper
+@borrows
 def best_column(
-    data: Data, recipe: Recipe, lists: Array, start: int, here: Here, search: Search, seed: int
+    data: Data,
+    recipe: Recipe,
+    lists: Array,
+    start: int,
+    here: Here,
+    search: Search,
+    runs: Runs,
+    seed: int,
 ) -> int:
     """The column of the best test (the first tried, on a tie), or NONE.
 
@@ -78,9 +87,9 @@ def best_column(
         column, found = data.columns[index], findings[index]
         first = column["slot"]
         found["stop"] = first + column["slots"]
-        entries = entries_of(column, lists, start, len(here.rows))
+        (entries,) = entries_of(column, lists, start, here)
         if column["ordered"]:
-            find_threshold(recipe, least, column, entries, here, slots, search.order, found)
+            find_threshold(recipe, least, column, entries, here, slots, search.order, runs, found)
         else:
             if column["listed"]:
                 found["stop"] = count_list(entries, here, slots, first)
@@ -106,18 +115,22 @@ def best_column(
 
 
 @helper
-def entries_of(column: Record, lists: Array, start: int, size: int) -> Array:
+@borrows
+def entries_of(column: Record, lists: Array, start: int, here: Here) -> tuple[Array]:
     """A node's part of a column's list; empty for a byte column."""
-    first = column["place"] * lists.shape[1] + start
-    return lists.reshape(-1)[first : first + size * int(column["listed"])]
+    if column["listed"]:
+        return (lists[column["place"]][start : start + len(here.rows)],)
+    return (here.rows[:0],)
 
 
 @helper
+@borrows
 def next_seed(seed: int) -> int:
     return seed * MULTIPLIER % MODULUS
 
 
 @helper
+@borrows
 def _order_columns(order: int, seed: int, turns: Array) -> None:
     if order == IN_TURN:
         for turn in range(len(turns)):
@@ -131,6 +144,7 @@ def _order_columns(order: int, seed: int, turns: Array) -> None:
 
 
 @helper
+@borrows
 def _rate_values(
     recipe: Recipe, least: float, gap: int, here: Here, slots: Slots, found: Record
 ) -> None:
@@ -158,6 +172,7 @@ def _rate_values(
 
 
 @helper
+@borrows
 def _rate_single_values(least: float, gap: int, here: Here, slots: Slots, found: Record) -> None:
     """IBLE's feature of a column: the value that, against all others, has most capacity."""
     one, rest = here.classes[0]["sum"], here.classes[1]["sum"]
@@ -170,6 +185,7 @@ def _rate_single_values(least: float, gap: int, here: Here, slots: Slots, found:
 
 
 @helper
+@borrows
 def _by_gain_ratio(columns: Array, findings: Array, weight: float) -> int:
     """The best gain ratio among tests of at least average gain, with C4.5's own margins."""
     total, count = 0.0, 0
@@ -186,6 +202,7 @@ def _by_gain_ratio(columns: Array, findings: Array, weight: float) -> int:
 
 
 @helper
+@borrows
 def write_threshold(
     column: Record,
     entries: Array,
@@ -211,6 +228,7 @@ def write_threshold(
 
 
 @helper
+@borrows
 def write_values(
     recipe: Recipe, column: Record, slots: Slots, stop: int, node: Record, links: Array
 ) -> None:
@@ -237,6 +255,7 @@ def write_values(
 
 
 @helper
+@borrows
 def _put_lighter_first(column: Record, slots: Slots, stop: int, node: Record) -> None:
     """Values unseen here join the heavier set, unless each set is one of a column's two values."""
     gap, lead, values, sides = column["slot"], 0.0, 0, 0
@@ -252,6 +271,7 @@ def _put_lighter_first(column: Record, slots: Slots, stop: int, node: Record) ->
 
 
 @helper
+@borrows
 def mark_rows(
     data: Data, column: Record, entries: Array, here: Here, slots: Slots, cut: int, gap_branch: int
 ) -> None:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.engine.compiling import helper
+from rulelearn.engine.compiling import borrows, helper
 from rulelearn.engine.flat_nodes import Array, Record
-from rulelearn.learners.trees.criteria import CAPACITY, ENTROPY, purity, term
+from rulelearn.learners.trees.criteria import CAPACITY, ENTROPY, TABLED, X_LOG_X, purity, term
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, Data
 from rulelearn.learners.trees.piles import weight_at
 
@@ -24,6 +24,7 @@ CLASS = np.dtype(
         ("gaps", "f8"),
         ("left", "f8"),
         ("right", "f8"),
+        ("scale", "f8"),
         ("left_term", "f8"),
         ("right_term", "f8"),
     ]
@@ -71,6 +72,7 @@ class Slots(NamedTuple):
 
 
 @helper
+@borrows
 def weigh_classes(
     data: Data,
     criterion: int,
@@ -112,6 +114,7 @@ def weigh_classes(
 
 
 @helper
+@borrows
 def weigh_quantity(
     data: Data,
     rows: Array,
@@ -149,6 +152,7 @@ def weigh_quantity(
 
 
 @helper
+@borrows
 def count_bytes(data: Data, here: Here, counts: Array) -> None:
     """Fill the slots of every byte column."""
     codes, first_slots = data.codes, data.first_slots
@@ -166,6 +170,7 @@ def count_bytes(data: Data, here: Here, counts: Array) -> None:
 
 
 @helper
+@borrows
 def count_list(entries: Array, here: Here, slots: Slots, start: int) -> int:
     """Fill a slot for each value of a listed column that the node holds; return their end."""
     counts, lines, stop = slots.counts, max(2, len(here.classes)), start + 1
@@ -186,10 +191,14 @@ def count_list(entries: Array, here: Here, slots: Slots, start: int) -> int:
 
 
 @helper
+@borrows
 def rate_slots(criterion: int, here: Here, slots: Slots, start: int, stop: int) -> None:
     """Turn some slots' counts into class sums, and find each one's size, weight and purity."""
     sizes, weights = slots.sizes[start:stop], slots.weights[start:stop]
     purities = slots.purities[start:stop]
+    is_tabled = criterion == ENTROPY and here.size < TABLED and len(here.weights) == 0
+    for label in range(len(here.classes)):
+        is_tabled &= here.classes[label]["worth"] == 1
     for slot in range(len(sizes)):
         sizes[slot] = weights[slot] = purities[slot] = 0.0
     for label in range(len(here.classes)):
@@ -198,8 +207,15 @@ def rate_slots(criterion: int, here: Here, slots: Slots, start: int, stop: int) 
             sizes[slot] += line[slot]
             line[slot] *= worth
             weights[slot] += line[slot]
-            purities[slot] += term(criterion, line[slot])
+            # A loop that might take a logarithm takes it every time, once it is vectorised.
+            if is_tabled:
+                purities[slot] += X_LOG_X[np.uint32(line[slot])]
+            else:
+                purities[slot] += term(criterion, line[slot])
     for slot in range(len(sizes)):
         if here.is_quantity:
             sizes[slot] = weights[slot] = slots.counts[1, start + slot]
-        purities[slot] = purity(criterion, purities[slot], weights[slot])
+        if is_tabled:
+            purities[slot] -= X_LOG_X[np.uint32(weights[slot])]
+        else:
+            purities[slot] = purity(criterion, purities[slot], weights[slot])

@@ -69,19 +69,23 @@ def halfway(low: Array, high: Array) -> Array:
 
 
 def quick_thresholds(low: Array, high: Array) -> Array:
-    """What `numbers.threshold` gives for many gaps; NaN where floats are too coarse to be sure."""
+    """What `numbers.threshold` gives for many gaps; NaN where floats are too coarse to be sure.
+
+    It works in whole units of the fifteenth digit, so for numbers that short it is exact.
+    """
     with np.errstate(all="ignore"):
-        middle, reach = low / 2 + high / 2, high / 4 - low / 4
-        # At most one multiple of the first unit is in reach, and at least one of the second.
-        digits = -np.floor(np.log10(2 * reach)) - 1
-        result = np.full(len(low), np.nan)
-        is_sought = (np.abs(digits) < 20) & (reach > 0)
-        for places in (digits, digits + 1):
-            up, down = 10.0 ** np.maximum(places, 0), 10.0 ** np.maximum(-places, 0)
-            exact, allowed = middle * up / down, reach * up / down
-            nearest, doubt = np.rint(exact), 1e-14 * (np.abs(exact) + 1)
-            miss = np.abs(nearest - exact)
-            is_sure = is_sought & (miss < np.minimum(allowed, 0.5) - doubt)
-            result[is_sure] = (nearest * down / up)[is_sure] + 0.0
-            is_sought &= miss > allowed + doubt
+        digits = np.minimum(22, 14 - np.floor(np.log10(np.maximum(np.abs(low), np.abs(high)))))
+        scale = np.where(digits >= 0, 10.0**digits, np.nan)
+        start, end = np.rint(low * scale), np.rint(high * scale)
+        doubt = np.where((start / scale == low) & (end / scale == high), 0, 8)
+        middle, reach = 2 * (start + end), end - start  # Both four times over.
+        result, is_sought = np.full(len(low), np.nan), reach > 20
+        # At most one multiple of the first unit is in reach, and at least one of the last.
+        for power in (2, 1, 0):
+            unit = 10.0 ** (np.floor(np.log10(reach / 2)) + power)
+            nearest = np.rint(middle / (4 * unit)) * unit
+            miss = np.abs(4 * nearest - middle)
+            is_sure = is_sought & (miss <= np.minimum(reach, 2 * unit) - doubt)
+            result[is_sure] = (nearest / scale)[is_sure] + 0.0
+            is_sought &= miss > reach + doubt
     return result

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from rulelearn.engine.compiling import Kernel, helper
+from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import BALLOT, NONE, Array, Record
 from rulelearn.learners.trees.criteria import x_log_x
 from rulelearn.learners.trees.cuts import LEFT, RIGHT
@@ -12,6 +12,7 @@ from rulelearn.learners.trees.encoding import Data
 from rulelearn.learners.trees.grower import Growth, branch_out, can_go_on, may_split, open_node
 from rulelearn.learners.trees.piles import Divider, Pile, weight_at
 from rulelearn.learners.trees.recipes import MOST_POINTS, MOST_VOTES, Recipe
+from rulelearn.learners.trees.scanning import Runs
 from rulelearn.learners.trees.splits import (
     Search,
     best_column,
@@ -23,6 +24,7 @@ from rulelearn.learners.trees.tallies import TIE, Here
 
 
 @Kernel
+@borrows
 def grow_ballots(
     data: Data,
     recipe: Recipe,
@@ -33,7 +35,7 @@ def grow_ballots(
     budget: int,
 ) -> None:
     """As `grow_nodes`, but each node parts its rows by their score."""
-    state = growth.state[0]
+    state, runs = growth.state[0], Runs(divider.spare, divider.spare_weights)
     while budget > 0 and can_go_on(growth, len(divider.branches)):
         job = growth.waiting[state["waiting"] - 1]
         node, links = growth.nodes[job["node"]], growth.links[state["links"] :]
@@ -44,7 +46,7 @@ def grow_ballots(
             here = _one_against_the_rest(data, here, node["answer"])
             state["weight"] = here.weight
             if (
-                best_column(data, recipe, pile.lists, job["start"], here, search, job["seed"])
+                best_column(data, recipe, pile.lists, job["start"], here, search, runs, job["seed"])
                 != NONE
             ):
                 count = _elect(search.findings, here.tolerance, votes)
@@ -62,6 +64,7 @@ def grow_ballots(
 
 
 @helper
+@borrows
 def _one_against_the_rest(data: Data, here: Here, answer: float) -> Here:
     """Label the node's own class 0 and all others 1. Capacity takes no heed of a class's worth."""
     classes = here.classes[:2]
@@ -77,6 +80,7 @@ def _one_against_the_rest(data: Data, here: Here, answer: float) -> Here:
 
 
 @helper
+@borrows
 def _elect(findings: Array, tolerance: float, votes: Array) -> int:
     """Give votes to the columns of most capacity, and return how many get one."""
     for count in range(MOST_VOTES):
@@ -95,6 +99,7 @@ def _elect(findings: Array, tolerance: float, votes: Array) -> int:
 
 
 @helper
+@borrows
 def _cast(
     data: Data,
     lists: Array,
@@ -108,7 +113,7 @@ def _cast(
 ) -> None:
     """Write a column's test into its vote, turned to favour the node's class, and add its points."""
     column, found = data.columns[vote["column"]], search.findings[vote["column"]]
-    entries, slots = entries_of(column, lists, start, len(here.rows)), search.slots
+    (entries,), slots = entries_of(column, lists, start, here), search.slots
     vote["ordered"] = column["ordered"]
     if column["ordered"]:
         write_threshold(column, entries, here, search, found, node, links)
@@ -132,6 +137,7 @@ def _cast(
 
 
 @helper
+@borrows
 def _part_scores(
     data: Data,
     recipe: Recipe,
@@ -177,6 +183,7 @@ def _part_scores(
 
 
 @helper
+@borrows
 def _purity(below: Array, start: int, stop: int, least: float) -> float:
     one, rest = below[0, stop] - below[0, start], below[1, stop] - below[1, start]
     return x_log_x(one) + x_log_x(rest) - x_log_x(one + rest) if one + rest >= least else -np.inf
