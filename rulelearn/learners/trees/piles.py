@@ -46,7 +46,9 @@ class Pile(NamedTuple):
     def span(self, start: int, stop: int, room: int = 0) -> Pile:
         """A copy of some places, with room for more."""
         size = stop - start
-        copies = [np.empty((*a.shape[:-1], size + room if a.size else 0), a.dtype) for a in self]
+        copies = [
+            np.empty((*a.shape[:-1], size + room if a.shape[-1] else 0), a.dtype) for a in self
+        ]
         for copy, array in zip(copies, self, strict=True):
             copy[..., :size] = array[..., start:stop]
         return Pile(*copies)
