@@ -55,12 +55,12 @@ def choose_rows(chosen: Any, among: Any, passes: Any, length: Any, skipped: Any)
 @helper
 @borrows
 def at_stake(
-    space: Workspace, own: Any, right: Any, weights: Any, most: Any
+    space: Workspace, own: Any, right: Any, weights: Any, strictness: float, most: Any
 ) -> tuple[Any, float, float]:
     """List the chosen rows that a rule for the class `own` would put right, or put wrong.
 
     Of more than `most` on either side, a sample stands for all. Returns how many are listed, the
-    weight won and the weight lost.
+    weight won, and the weight lost times the strictness.
     """
     chosen, listed, won, lost = space.chosen, 0, 0.0, 0.0
     for flip in (NONE, ALL):
@@ -72,7 +72,7 @@ def at_stake(
             stride *= 2
             sieve = ALL // ((ONE << np.uint64(stride)) - ONE)
         sieve <<= np.uint64(draw(space.random, stride))
-        factor, total = -stride if flip else stride, 0.0
+        factor, total = stride * (-strictness if flip else 1.0), 0.0
         for word in range(len(chosen)):
             bits = chosen[word] & (own[word] ^ flip) & ~(right[word] ^ flip) & sieve
             while bits:

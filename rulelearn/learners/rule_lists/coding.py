@@ -15,7 +15,7 @@ from rulelearn.language.rules import Assignment, Rule, RuleSet
 from rulelearn.language.terms import Column
 from rulelearn.learners.rule_lists.features import HOLDS, Feature, Verdicts
 from rulelearn.learners.rule_lists.rows import Rows
-from rulelearn.learners.rule_lists.search import Found
+from rulelearn.learners.rule_lists.climber import Found
 from rulelearn.learners.rule_lists.state import CodedRule, Examples, Test
 
 
@@ -28,7 +28,7 @@ def examples_of(features: Sequence[Feature], rows: Rows) -> Examples:
 def decode(found: Found, features: Sequence[Feature], rows: Rows) -> RuleSet:
     rules = (
         Rule(tuple(features[f].condition(mask) for f, mask in sorted(tests)), rows.verdict(label))
-        for tests, label in found.rules
+        for tests, label, _ in found.rules
     )
     return RuleSet(tuple(rules), Rule((), rows.verdict(found.default)))
 
@@ -49,8 +49,8 @@ def encode(rules: RuleSet, features: Sequence[Feature], rows: Rows) -> tuple[Fou
 
     tests = {condition: coded(condition) for condition in conditions_in(rules)}
     listed = (
-        CodedRule(tuple(tests[condition] for condition in rule.conditions), label_of(rule, rows))
-        for rule in rules.rules
+        CodedRule(tuple(map(tests.__getitem__, rule.conditions)), label_of(rule, rows), origin)
+        for origin, rule in enumerate(rules.rules)
     )
     default = label_of(rules.default, rows) if rules.default else rows.commonest()[0]
     return Found(tuple(listed), default), extended

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias, cast
@@ -33,6 +33,8 @@ class Thresholds:
 
     column: Numbers
     cuts: Floats
+    is_coarse: bool = False
+    """Whether some bin holds several numbers that a threshold may need to part."""
 
     @cached_property
     def codes(self) -> Codes:
@@ -143,31 +145,41 @@ def features_of(rows: Rows) -> list[Feature]:
     features: list[Feature] = []
     for column, sampled in zip(rows.inputs, sample.inputs, strict=True):
         if isinstance(column, Numbers):
-            features.append(Thresholds(column, _grid(cast(Numbers, sampled), mass)))
+            features.append(_binned(column, cast(Numbers, sampled), mass))
         else:
             features += sets_of(column, rows)
     return [feature for feature in features if feature.codes.min() < feature.codes.max()]
 
 
-def _grid(column: Numbers, mass: Floats) -> Floats:
+def _binned(column: Numbers, sample: Numbers, mass: Floats) -> Thresholds:
     """Cuts at quantiles. Each is the highest number of its bin until `polishing` rounds it."""
-    known = ~column.missing
-    numbers, places = np.unique(column.numbers[known], return_inverse=True)
+    known = ~sample.missing
+    numbers, places = np.unique(sample.numbers[known], return_inverse=True)
+    if len(numbers) <= GRID + 1 and len(sample) == len(column):
+        return Thresholds(column, numbers[:-1])
     if len(numbers) > GRID + 1:
         masses = np.bincount(places, mass[known])
         below = np.cumsum(np.minimum(masses, masses.sum() / GRID))
-        ends = np.searchsorted(below, below[-1] * np.arange(1, GRID + 2) / (GRID + 1.001))
-        numbers = numbers[np.union1d(ends[:-1], len(numbers) - 1)]
-    return np.floor(numbers[:-1]) if column.are_dates else numbers[:-1]
+        ends = np.searchsorted(below, below[-1] * np.arange(1, GRID + 1) / (GRID + 1))
+        numbers = numbers[np.unique(ends)]
+    return Thresholds(column, numbers[numbers < np.fmax.reduce(column.numbers)], is_coarse=True)
 
 
-def with_cuts(feature: Thresholds, cuts: Iterable[float]) -> Thresholds:
-    """The feature with these cuts, in place of the nearest ones if there is no room."""
-    needed = np.unique(list(cuts))[:MOST_CUTS]
+def with_cuts(features: Sequence[Feature], cuts: Mapping[str, list[float]]) -> list[Feature]:
+    """The features with these cuts on their columns, and without the nearest if room is short."""
+    return [
+        _recut(feature, np.unique(cuts[feature.column.name])[:MOST_CUTS])
+        if isinstance(feature, Thresholds) and feature.column.name in cuts
+        else feature
+        for feature in features
+    ]
+
+
+def _recut(feature: Thresholds, needed: Floats) -> Thresholds:
     others = np.setdiff1d(feature.cuts, needed)
-    distances = np.abs(others[:, None] - needed).min(axis=1, initial=np.inf)
+    distances = np.abs(others[:, None] - needed).min(axis=1)
     farthest = others[np.argsort(-distances, kind="stable")[: MOST_CUTS - len(needed)]]
-    return Thresholds(feature.column, np.union1d(needed, farthest)) if len(needed) else feature
+    return replace(feature, cuts=np.union1d(needed, farthest))
 
 
 def sets_of(column: Categories, rows: Rows) -> list[Sets]:

@@ -1,90 +1,151 @@
-"""`--method rules`: the best short ordered list for a table with a class."""
+"""`--method rules`: a short ordered list for a table with a class."""
 
 from __future__ import annotations
 
-import math
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from rulelearn.language.rules import RuleSet
 from rulelearn.learners.options import Options
+from rulelearn.learners.rule_lists.climber import Found, Goal
 from rulelearn.learners.rule_lists.coding import cuts_in, decode, encode, examples_of
 from rulelearn.learners.rule_lists.features import Feature, Thresholds, features_of, with_cuts
-from rulelearn.learners.rule_lists.polishing import counted, polish
-from rulelearn.learners.rule_lists.prices import prices_for
+from rulelearn.learners.rule_lists.polishing import counted, errors_of, polish
+from rulelearn.learners.rule_lists.prices import TO_FIT, TO_KEEP, TO_SCOUT, WHEN_TAUGHT
 from rulelearn.learners.rule_lists.rows import Rows
-from rulelearn.learners.rule_lists.search import UNLIMITED, Found, Goal, anneal, best_of, shrink
-from rulelearn.learners.rule_lists.teaching import Teacher
+from rulelearn.learners.rule_lists.search import Limits, anneal, best_of, shrink
 from rulelearn.learners.task import Task
 from rulelearn.operators.log import Log
 
 LITTLE = 32
+"""Up to this many rows, a table is taken at its word."""
+
 SAMPLE = 20_000
-ANYWHERE = 64
-PS = 25
+"""How many rows the first list is found on. A larger table needs no teacher."""
+
+OPTIMISM = 3.0
+"""How many times its price a list is assumed to lose on new rows."""
+PS = 20
 PN = 2
 TS = 50
-TN = 4
-WORTH = 200
+TN = 2
 LS = 12
 FS = 12
-TEACH = True
 TSLACK = 1
-TFLOOR = 0.5
-TSLOPE = 0.25
-OPT = 2.0
 FH = 0.3
-INFO = {}
+KEEP = 1
+
+
+class Solution(NamedTuple):
+    """A list, with what it takes to search on from it and to write it out."""
+
+    found: Found
+    goal: Goal
+    features: Sequence[Feature]
+    slack: int
+    """By how many bins the real rows may move a threshold."""
+
+    def rules(self, rows: Rows) -> RuleSet:
+        return polish(decode(self.found, self.features, rows), self.features, rows, self.slack)
+
+    def within(self, limits: Limits) -> Solution:
+        return self._replace(found=shrink(self.goal, self.found, limits))
 
 
 def learn_rules(task: Task, options: Options, log: Log) -> RuleSet:
-    rows = Rows.of(task)
-    features = features_of(rows)
-    deadline = time.monotonic() + (options.timeout or math.inf)
-    classes = rows.commonest()
+    """The list that gets most rows right, less a price for each condition, within the limits."""
+    limits, rows = Limits.of(options), Rows.of(task)
+    features, classes = features_of(rows), rows.commonest()
     if not features or len(classes) == 1:
+        cause = "no column tells the rows apart" if classes[1:] else "all rows are of one class"
+        log.note(f"Found no rule: {cause}.")
         return counted(decode(Found((), classes[0]), features, rows), task)
-    fresh = [Found((), label) for label in classes[:2]]
-    slack = ANYWHERE if len(rows) <= SAMPLE else 2
-    own = partial(prices_for, worth=rows.worth)
-    sample = rows.first(SAMPLE)
-    goal = Goal(examples_of(features, sample), own, deadline=deadline)
-    if len(rows) <= LITTLE:
-        goal = replace(goal, prices=lambda *_: 0.2 * rows.worth)
-        found = best_of(goal, fresh, LS, WORTH)
-    else:
-        found = best_of(goal, fresh * (PN // 2), PS, WORTH)
-        rules = polish(decode(found, features, rows), features, rows, slack)
-        cuts = cuts_in(rules)
-        finer = [
-            with_cuts(f, cuts[f.column.name]) if isinstance(f, Thresholds) else f for f in features
-        ]
-        found, finer = encode(rules, finer, rows)
-        goal = replace(goal, examples=examples_of(finer, rows))
-        found = anneal(goal, found, FS, FH)
-        loss = rows.weights.sum() - found.score
-        errors = found.errors
-        INFO["path"] = "own"
-        if TEACH and len(rows) <= SAMPLE and errors > 0:
-            teacher = Teacher.of(rows, options.cores)
-            INFO["r"] = (round(errors), round(loss), round(teacher.errors))
-            if errors + OPT * (loss - errors) > teacher.errors:
-                prices = prices_for(
-                    teacher.confusion, np.arange(rows.classes), rows.worth, TFLOOR, TSLOPE
-                )
-                goal = Goal(teacher.examples(finer), lambda *_: prices, deadline=deadline)
-                found = best_of(goal, [found, *fresh, *fresh, *fresh, *fresh][:TN], TS, WORTH)
-                slack = TSLACK
-                INFO["path"] = "taught"
-        features = finer
-    limited = replace(
-        goal,
-        most_rules=options.max_rules or UNLIMITED,
-        most_conditions=options.max_conditions or UNLIMITED,
+    with log.progress("Searching for rules") as advance:
+        if rows.observations <= LITTLE:
+            solution = _fitted(features, rows, limits)
+        else:
+            solution = _scouted(features, rows, limits)
+            advance(0.3)
+            solution = _taught(solution, rows, limits, options.cores, log)
+        advance(0.9)
+        rules = solution.within(limits).rules(rows)
+    _explain(rules, solution, limits, log)
+    if log.shows_steps:
+        _show_sizes(solution, rows, limits, log)
+    return counted(rules, task)
+
+
+def _blanks(rows: Rows) -> list[Found]:
+    """Empty lists to start from. No move swaps the rules' class with the default's, so each of
+    the two commonest classes has a turn as the default."""
+    return [Found((), label) for label in reversed(rows.commonest()[:2])]
+
+
+def _fitted(features: Sequence[Feature], rows: Rows, limits: Limits) -> Solution:
+    goal = Goal(examples_of(features, rows), partial(TO_FIT.prices, rows.worth))
+    return Solution(
+        best_of(goal, 2 * _blanks(rows)[::-1], limits, LS), goal, features, slack=LITTLE
     )
-    found = shrink(limited, found, 20)
-    return counted(polish(decode(found, features, rows), features, rows, slack), task)
+
+
+def _scouted(features: Sequence[Feature], rows: Rows, limits: Limits) -> Solution:
+    """Search a sample; put cuts at the exact thresholds of its list; go on over all the rows."""
+    slack = 2 if len(rows) > SAMPLE else 64
+    goal = Goal(examples_of(features, rows.first(SAMPLE)), partial(TO_SCOUT.prices, rows.worth))
+    found = best_of(goal, PN * _blanks(rows), limits, PS)
+    if any(isinstance(feature, Thresholds) and feature.is_coarse for feature in features):
+        rules = Solution(found, goal, features, slack).rules(rows)
+        found, features = encode(rules, with_cuts(features, cuts_in(rules)), rows)
+    goal = Goal(examples_of(features, rows), partial(TO_KEEP.prices, rows.worth))
+    return Solution(anneal(goal, found, limits, FS, FH), goal, features, slack)
+
+
+def _taught(own: Solution, rows: Rows, limits: Limits, threads: int, log: Log) -> Solution:
+    """Search again with a forest's help, if it has anything to teach."""
+    found = own.found
+    log.step(f"A first list has {found.conditions} conditions and {found.errors:.0f} errors.")
+    # Where rows repeat, they already fill the space between them.
+    is_sparse = LITTLE < len(rows) <= SAMPLE and rows.observations < 3 * len(rows)
+    if not is_sparse or found.errors == 0 or limits.is_late:
+        return own
+    from rulelearn.learners.rule_lists.teaching import Teacher
+
+    teacher = Teacher.of(rows, threads)
+    log.step(f"A random forest makes {teacher.errors:.0f} errors on rows that it did not see.")
+    if found.errors + OPTIMISM * found.price < teacher.errors:
+        return own
+    log.step("It labels made-up rows between the real ones, and the search runs again.")
+    prices = WHEN_TAUGHT.prices(rows.worth, teacher.confusion, np.arange(rows.classes))
+    goal = Goal(teacher.examples(own.features), lambda *_: prices)
+    found = best_of(goal, [found][:KEEP] + (TN * _blanks(rows))[KEEP:], limits, TS)
+    return Solution(found, goal, own.features, slack=TSLACK)
+
+
+def _explain(rules: RuleSet, solution: Solution, limits: Limits, log: Log) -> None:
+    if limits.is_late:
+        log.note("The time limit cut the search short, so a better list may exist.")
+    if not rules.rules and solution.found.rules and not limits.admit(2**30, 2**30):
+        log.note("Found no rule within --max-rules and --max-conditions.")
+    elif not rules.rules:
+        log.note(
+            "Found no rule that puts more rows right than chance would. "
+            "If a rare class matters, try --balanced."
+        )
+
+
+def _show_sizes(solution: Solution, rows: Rows, limits: Limits, log: Log) -> None:
+    """Accuracy against size, for ever smaller lists."""
+    log.step("Smaller lists, with their accuracy on these rows. Pick one with --max-conditions.")
+    log.step("  rules  conditions  accuracy")
+    while True:
+        rules = solution.rules(rows)
+        size = sum(len(rule.conditions) for rule in rules.rules)
+        accuracy = 1 - errors_of(rules, rows) / rows.weights.sum()
+        log.step(f"{len(rules.rules):7}{size:12}{accuracy:10.1%}")
+        if size == 0:
+            break
+        solution = solution.within(replace(limits, rules=size, conditions=size * 3 // 4))

@@ -65,7 +65,7 @@ def sweep(examples: Examples, draft: Draft, terms: Terms, space: Workspace) -> N
         label, length = draft.labels[slot], draft.lengths[slot]
         choose_rows(space.chosen, everyone, space.passes, length, NOTHING)
         listed, _, _ = at_stake(
-            space, examples.of_class[label], draft.right, examples.weights, _EVERY
+            space, examples.of_class[label], draft.right, examples.weights, terms.strictness, _EVERY
         )
         gain, rank = best_rank(draft, space, listed, place)
         draft.costs[slot] = 0.0
@@ -105,7 +105,9 @@ def revise_rule(
         is_extra, price = test == length, terms.prices[draft.labels[slot]]
         fine = price * terms.fine if length + is_extra > room else 0.0
         choose_rows(space.chosen, space.reach, space.passes, length, test)
-        listed, won, lost = at_stake(space, own, draft.right, examples.weights, _EVERY)
+        listed, won, lost = at_stake(
+            space, own, draft.right, examples.weights, terms.strictness, _EVERY
+        )
         gain, feature, mask = NEVER, NOTHING, ZERO
         if lost > fine + price * (1 - 2 * terms.heat):
             look_at(space.looked_at, space.random, breadth, NOTHING if is_extra else tests[test, 0])
@@ -149,7 +151,9 @@ def grow_rule(examples: Examples, draft: Draft, terms: Terms, space: Workspace, 
     best, caution = -price, 1 + 1.5 * draw(space.random, _HUNDRED) / 100
     for length in range(len(tests) + 1):
         choose_rows(space.chosen, space.reach, space.passes, length, NOTHING)
-        listed, won, lost = at_stake(space, own, draft.right, examples.weights, GLANCE)
+        listed, won, lost = at_stake(
+            space, own, draft.right, examples.weights, terms.strictness, GLANCE
+        )
         if length > 0 and won - lost - price * length > best:
             best, draft.lengths[slot] = won - lost - price * length, length
         if length == len(tests) or lost == 0 or won - price * (length + 1) < best:

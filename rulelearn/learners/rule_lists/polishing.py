@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,15 +26,34 @@ from rulelearn.learners.task import Task
 TINY = 1e-9
 
 
+ROUNDING = 0.04
+"""The rows that a rounder threshold may cost, as a share of the root of the list's errors."""
+
+
+class Leeway(NamedTuple):
+    """How thresholds may change: along which bin edges, by how many, and at what loss."""
+
+    edges: Mapping[str, Floats]
+    slack: int
+    loss: float
+
+
 def polish(rules: RuleSet, features: Sequence[Feature], rows: Rows, slack: int) -> RuleSet:
-    """A list that is no longer, and no less right. A threshold may move by `slack` bins."""
-    grids = {f.column.name: f.edges for f in features if isinstance(f, Thresholds)}
-    while (better := _polish_once(rules, rows, grids, slack)) != rules:
-        rules, grids = better, {}
+    """The list with each threshold on these features moved, by up to `slack` bins, to the best
+    round number; and without the rules and conditions that no real row needs."""
+    edges = {f.column.name: f.edges for f in features if isinstance(f, Thresholds)}
+    leeway = Leeway(edges, slack, ROUNDING * math.sqrt(errors_of(rules, rows)) if edges else 0.0)
+    while (better := _polish_once(rules, rows, leeway)) != rules:
+        rules, leeway = better, leeway._replace(edges={})
     return rules
 
 
-def _polish_once(rules: RuleSet, rows: Rows, grids: Mapping[str, Floats], slack: int) -> RuleSet:
+def errors_of(rules: RuleSet, rows: Rows) -> float:
+    labels = np.array([label_of(rule, rows) for rule in rules.with_default])
+    return float(rows.weights[labels[deciding_rule(rules, rows.table)] != rows.labels].sum())
+
+
+def _polish_once(rules: RuleSet, rows: Rows, leeway: Leeway) -> RuleSet:
     """From the last rule up, because a rule's worth depends on what the later ones would say."""
     deciders = deciding_rule(rules, rows.table)
     listed = [_relabelled(r, rows, deciders == rank) for rank, r in enumerate(rules.with_default)]
@@ -43,10 +63,10 @@ def _polish_once(rules: RuleSet, rows: Rows, grids: Mapping[str, Floats], slack:
         is_own = rows.labels == label_of(rule, rows)
         at_stake = np.flatnonzero((deciders >= rank) & (is_own != is_right))
         gains = np.where(is_own[at_stake], 1, -1) * rows.weights[at_stake]
-        conditions, gain = _best_form(rule.conditions, rows, at_stake, gains, grids, slack)
+        conditions, gain = _best_form(rule.conditions, rows, at_stake, gains, leeway)
         if gain > TINY:
             covered = np.all([holds(condition, rows.table) for condition in conditions], axis=0)
-            is_right = np.where(covered, is_own, is_right)
+            is_right = (covered & is_own) | (~covered & is_right)
             kept.append(replace(rule, conditions=conditions))
     return RuleSet(tuple(reversed(kept)), listed[-1])
 
@@ -58,12 +78,7 @@ def _relabelled(rule: Rule, rows: Rows, decided: NDArray[np.bool_]) -> Rule:
 
 
 def _best_form(
-    conditions: Conjunction,
-    rows: Rows,
-    at_stake: NDArray[np.intp],
-    gains: Floats,
-    grids: Mapping[str, Floats],
-    slack: int,
+    conditions: Conjunction, rows: Rows, at_stake: NDArray[np.intp], gains: Floats, leeway: Leeway
 ) -> tuple[Conjunction, float]:
     """The conditions that gain anything, with sharpened thresholds, and what they gain."""
     passes = [holds(condition, rows.table, at_stake) for condition in conditions]
@@ -72,9 +87,9 @@ def _best_form(
         failures -= ~passed
         left = np.flatnonzero(failures == 0)
         match condition:
-            case Comparison(Column(name), "<=" | ">") if name in grids:
+            case Comparison(Column(name), "<=" | ">") if name in leeway.edges:
                 column = cast(Numbers, rows.table[name]).take(at_stake[left])
-                condition = _sharpened(condition, column, gains[left], grids[name], slack)
+                condition = _sharpened(condition, column, gains[left], leeway)
                 passed = holds(condition, rows.table, at_stake)
         is_only = not kept and place == len(conditions) - 1
         if is_only or gains[left[~passed[left]]].sum() < -TINY:
@@ -83,11 +98,9 @@ def _best_form(
     return conditions_of(narrowed({}, kept) or {}), float(gains[failures == 0].sum())
 
 
-def _sharpened(
-    test: Comparison, column: Numbers, gains: Floats, edges: Floats, slack: int
-) -> Comparison:
+def _sharpened(test: Comparison, column: Numbers, gains: Floats, leeway: Leeway) -> Comparison:
     """The test with the best threshold nearby, a round one amid the rows at stake."""
-    old = as_number(cast(Any, test.value))
+    old, edges, slack = as_number(cast(Any, test.value)), leeway.edges[column.name], leeway.slack
     place = int(np.searchsorted(edges, old, "right")) - 1
     low, high = edges[max(place - slack, 0)], edges[min(place + slack, len(edges) - 1)]
     near = (low < column.numbers) & (column.numbers < high)
@@ -96,8 +109,10 @@ def _sharpened(
     gain = below if test.operator == "<=" else -below
     best = np.flatnonzero(gain > gain.max() - TINY)
     gap = best[np.abs(best - np.searchsorted(numbers, old, "right")).argmin()]
-    bounds = np.r_[low, numbers, high]
-    return replace(test, value=column.threshold(bounds[gap], bounds[gap + 1]))
+    # The run of gaps around the best that lose next to nothing counts as one wide gap.
+    worse = np.r_[-1, np.flatnonzero(gain < gain[gap] - leeway.loss - TINY), len(gain)]
+    after, bounds = np.searchsorted(worse, gap), np.r_[low, numbers, high]
+    return replace(test, value=column.threshold(bounds[worse[after - 1] + 1], bounds[worse[after]]))
 
 
 def counted(rules: RuleSet, task: Task) -> RuleSet:

@@ -2,20 +2,38 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rulelearn.learners.rule_lists.state import Floats, Integers
 
-FLOOR = 1.0
-SLOPE = 0.1
+
+class Tariff(NamedTuple):
+    """A test costs `floor` rows, plus `slope` times the root of the errors that involve the rule's
+    class as truth or as label. So a rare class gets cheap tests even where others are noisy."""
+
+    floor: float
+    slope: float
+
+    def prices(self, worth: Floats, counts: Floats, labels: Integers) -> Floats:
+        """For each class, given the weight of [group of rows, class] and each group's label."""
+        variances = counts * worth
+        variances[np.arange(len(labels)), labels] = 0
+        involving = variances.sum(axis=0) + np.bincount(labels, variances.sum(axis=1), len(worth))
+        return np.asarray(self.floor * worth + self.slope * np.sqrt(involving))
 
 
-def prices_for(counts: Floats, labels: Integers, worth: Floats, floor=None, slope=None) -> Floats:
-    """The price for each class, given the weight of [group of rows, class] and each group's label.
+TO_FIT = Tariff(0.2, 0.0)
+"""For a textbook's table, where every row is meant: one row pays for a rule of four tests."""
 
-    Chance gains grow as the root of the errors that involve the class, as truth or as label.
-    """
-    variances = counts * worth
-    variances[np.arange(len(labels)), labels] = 0
-    involving = variances.sum(axis=0) + np.bincount(labels, variances.sum(axis=1), len(worth))
-    return np.asarray((floor or FLOOR) * worth + (slope or SLOPE) * np.sqrt(involving))
+TO_SCOUT = Tariff(1.0, 0.1)
+"""For a first list. Dearer tests would keep a list short, and so wrong, and so dear."""
+
+TO_KEEP = Tariff(1.0, 0.2)
+
+WHEN_TAUGHT = Tariff(0.5, 0.25)
+"""By the forest's errors, on examples that weigh up to twice the real rows."""
+
+TO_SIMPLIFY = Tariff(0.3, 0.1)
+"""A tree has already chosen and pruned its tests, which leaves less to chance."""

@@ -43,6 +43,11 @@ class Rows:
         return self.target.codes
 
     @property
+    def observations(self) -> float:
+        """How many typical rows these stand for."""
+        return float((self.weights / self.worth[self.labels]).sum())
+
+    @property
     def classes(self) -> int:
         return len(self.target.values)
 

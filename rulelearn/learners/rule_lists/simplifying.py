@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import math
-import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rulelearn.data.table import Numbers
 from rulelearn.engine.cover import deciding_rule
-from rulelearn.language.conditions import Comparison, Membership
 from rulelearn.language.rules import Rule, RuleSet
 from rulelearn.learners.options import Options
+from rulelearn.learners.rule_lists.climber import Found, Goal
 from rulelearn.learners.rule_lists.coding import (
     column_of,
     conditions_in,
@@ -23,58 +22,88 @@ from rulelearn.learners.rule_lists.coding import (
     examples_of,
 )
 from rulelearn.learners.rule_lists.features import MOST_CUTS, Feature, Thresholds, sets_of
+from rulelearn.learners.rule_lists.learning import LITTLE
 from rulelearn.learners.rule_lists.polishing import counted, polish
-from rulelearn.learners.rule_lists.prices import prices_for
+from rulelearn.learners.rule_lists.prices import TO_FIT, TO_SIMPLIFY
 from rulelearn.learners.rule_lists.rows import Rows
-from rulelearn.learners.rule_lists.search import UNLIMITED, Climber, Found, Goal, shrink
+from rulelearn.learners.rule_lists.search import Limits, generalise, shrink
+from rulelearn.learners.rule_lists.state import CodedRule
 from rulelearn.learners.task import Task
 from rulelearn.operators.log import Log
 
-MOST_PATHS = 4000
-SF = 0.5
-SS = 0.1
-NS = 10
-START = 0.1
-ND = 2
+MOST_PATHS = 3000
+"""Of more paths than this, those with the fewest rows go at once."""
 
 
 def simplify(rules: RuleSet, task: Task, options: Options, log: Log) -> RuleSet:
-    rows = Rows.of(task)
-    if not rules.rules:
+    """An ordered list in which every rule generalises one of these, within the limits."""
+    limits, rows = Limits.of(options), Rows.of(task)
+    paths = _heaviest(rules, rows)
+    if not paths.rules:
         return counted(decode(Found((), rows.commonest()[0]), [], rows), task)
-    features = _features(rules, rows)
-    start, features = encode(rules, features, rows)
-    goal = Goal(
-        examples_of(features, rows),
-        lambda c, l: prices_for(c, l, rows.worth, SF, SS),
-        grows_rules=False,
-    )
-    results = []
-    for default in rows.commonest()[:ND]:
-        climber = Climber(goal, start._replace(default=default))
-        for markup in [*np.geomspace(START, 1, NS), 1, 1]:
-            climber.sweep(markup=markup)
-            climber.relabel()
-        results.append(climber.found())
-    found = max(results, key=lambda f: f.score)
-    limited = replace(
-        goal,
-        most_rules=options.max_rules or UNLIMITED,
-        most_conditions=options.max_conditions or UNLIMITED,
-    )
-    found = shrink(limited, found, 20)
-    return counted(polish(decode(found, features, rows), [], rows, 0), task)
+    start, features = encode(paths, _features(paths, rows), rows)
+    tariff = TO_FIT if rows.observations <= LITTLE else TO_SIMPLIFY
+    goal = Goal(examples_of(features, rows), partial(tariff.prices, rows.worth), grows_rules=False)
+    with log.progress("Simplifying the rules"):
+        tries = [generalise(goal, start._replace(default=label)) for label in rows.commonest()[:2]]
+        found = shrink(goal, max(tries, key=lambda found: found.score), limits)
+    if log.shows_steps:
+        _show_operators(paths, start, found, features, log)
+    if not found.rules:
+        log.note("No rule of the tree is left: none that is allowed does better than the ELSE.")
+    return counted(polish(decode(found, features, rows), [], rows, slack=0), task)
+
+
+def _heaviest(rules: RuleSet, rows: Rows) -> RuleSet:
+    """The paths that decide any rows."""
+    deciders = deciding_rule(rules, rows.table)
+    weights = np.bincount(deciders + 1, rows.weights, len(rules.rules) + 2)[1:-1]
+    kept = np.sort(np.argsort(-weights, kind="stable")[:MOST_PATHS])
+    return replace(rules, rules=tuple(rules.rules[path] for path in kept if weights[path] > 0))
 
 
 def _features(rules: RuleSet, rows: Rows) -> list[Feature]:
-    """Features in which the rules' own tests are masks. Thresholds stay the tree's."""
-    cuts, features = cuts_in(rules), []
-    tested = {column_of(condition) for condition in conditions_in(rules)}
-    for column in (column for column in rows.inputs if column.name in tested):
+    """Features in which the rules' own tests are masks, so that thresholds stay the tree's."""
+    cuts, tested = cuts_in(rules), {column_of(condition) for condition in conditions_in(rules)}
+    features: list[Feature] = []
+    for column in rows.inputs:
         if isinstance(column, Numbers) and column.name in cuts:
             every = np.unique(cuts[column.name])
             pages = -(-len(every) // MOST_CUTS)
             features += [Thresholds(column, every[page::pages]) for page in range(pages)]
-        else:
+        elif column.name in tested:
             features += sets_of(column.as_categories(), rows)
     return features
+
+
+def _show_operators(
+    paths: RuleSet, start: Found, found: Found, features: Sequence[Feature], log: Log
+) -> None:
+    """Tell what became of each path."""
+    heirs = {rule.origin: rule for rule in found.rules}
+    for path, coded in zip(paths.rules, start.rules, strict=True):
+        rule = replace(path, counts=())
+        if coded.origin in heirs:
+            _show_changes(rule, coded, heirs[coded.origin], features, log)
+        else:
+            log.step(f"remove-rule, as the others and the ELSE do as well\n  before: {rule}")
+
+
+def _show_changes(
+    path: Rule, before: CodedRule, after: CodedRule, features: Sequence[Feature], log: Log
+) -> None:
+    changed, kept, widened = [test for test in after.tests if test not in before.tests], [], []
+    for condition, (feature, mask) in zip(path.conditions, before.tests, strict=True):
+        wider = [new for other, new in changed if other == feature and new & mask == mask]
+        if (feature, mask) in after.tests:
+            kept.append(condition)
+            widened.append(condition)
+        elif wider:
+            changed.remove((feature, wider[0]))
+            kept.append(condition)
+            widened.append(features[feature].condition(wider[0]))
+    shorter, wide = replace(path, conditions=tuple(kept)), replace(path, conditions=tuple(widened))
+    if shorter != path:
+        log.applied("drop-condition", path, shorter)
+    if wide != shorter:
+        log.applied("add-disjunct", shorter, wide)

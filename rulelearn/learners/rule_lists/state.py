@@ -32,6 +32,8 @@ Test: TypeAlias = tuple[int, int]
 class CodedRule(NamedTuple):
     tests: tuple[Test, ...]
     label: int
+    origin: int | None = None
+    """Its place in the list that was encoded. It means nothing once rules are grown."""
 
 
 class Examples(NamedTuple):
@@ -99,6 +101,23 @@ class Draft(NamedTuple):
     right: Bits  # the rows whose decider has their label
     by_rank: Floats  # room to sum what the rule in hand would gain at each rank
 
+    @classmethod
+    def blank(cls, examples: Examples, size: int, slots: int, longest: int) -> Draft:
+        """`size` rules in the slots from 1 on, all still to be filled in."""
+        order, words = np.r_[1 : size + 1, 0, size + 1 : slots], examples.of_class.shape[1]
+        return cls(
+            order=order,
+            labels=np.zeros(slots, np.int64),
+            lengths=np.zeros(slots, np.int64),
+            tests=np.zeros((slots, longest, 2), np.int64),
+            costs=np.zeros(slots),
+            ranks=np.argsort(order),
+            covers=np.zeros((words, slots), np.uint64),
+            deciders=np.zeros(len(examples.labels), np.int64),
+            right=np.zeros(words, np.uint64),
+            by_rank=np.zeros(slots),
+        )
+
 
 class Terms(NamedTuple):
     """What one sweep aims for, and how boldly."""
@@ -108,6 +127,7 @@ class Terms(NamedTuple):
     most_conditions: int
     fine: float  # in tests, for each rule or condition past its limit
     heat: float  # in tests, the noise on each choice; at 0 no move makes the list worse
+    strictness: float  # how many times a row put wrong counts against a rule
     births: int  # about how many new rules to try
     breadth: int  # how many features a move looks at; 0 lets rules only grow more general
 
