@@ -78,4 +78,4 @@ def _compile(function: Callable[..., Any]) -> Any:
 
 
 def _settings(function: Callable[..., Any]) -> dict[str, Any]:
-    return {"error_model": "numpy", "_nrt": function not in _borrowers}
+    return {"error_model": "numpy"} | ({"_nrt": False} if function in _borrowers else {})
