@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator
 
 from rulelearn.language.trees import Tree
@@ -37,7 +38,8 @@ def _statements(spot: Spot, drawn: Sketch) -> Iterator[str]:
     fill = f', fillcolor="{tint(colour)}"' if spot.node.conclusion else ""
     yield f'n{spot.index} [label={_quoted(text)}, color="{colour}"{fill}];'
     for child in spot.children:
-        yield f"n{spot.index} -> n{child.index} [label={_quoted(child.answer(question))}];"
+        answer = textwrap.fill(child.answer(question), 50, break_on_hyphens=False)
+        yield f"n{spot.index} -> n{child.index} [label={_quoted(answer)}];"
 
 
 def _classes(spot: Spot) -> str:

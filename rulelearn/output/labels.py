@@ -41,6 +41,13 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def brief(value: Term) -> str:
+    """A cell of data. Dots mark what is dropped, so that it never seems to sit on a threshold."""
+    if isinstance(value, float):
+        return re.sub(r"(\.0*\d{5})\d{2,}", r"\1…", str(value))
+    return clipped(label(value), 60)
+
+
 def figure(number: float, digits: int = 4) -> str:
     """A count or a measurement, rounded for reading. Thresholds are never shown this way."""
     is_whole = isinstance(number, int) or 10 ** (digits - 1) <= abs(number) < 1e15

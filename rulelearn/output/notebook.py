@@ -42,7 +42,7 @@ def mime_bundle(rule_set: RuleSet, tree: Tree | None) -> dict[str, str]:
 def _latex(rules: Sequence[Rule]) -> str:
     first = cast(Equation, rules[0].conclusion)
     if not rules[0].conditions:
-        return LATEX.equation(first)
+        return "".join(LATEX.equation(first))
     cases = r" \\ ".join(map(_case, rules))
     return rf"{LATEX.name(first.column)} = \begin{{cases}} {cases} \end{{cases}}"
 

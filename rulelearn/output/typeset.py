@@ -19,16 +19,16 @@ class Typesetter:
     templates: Mapping[str, str]
     name: Callable[[str], str]
 
-    def equation(self, equation: Equation) -> str:
-        return self.name(equation.column) + self._set("=") + self.formula(equation.formula)
+    def equation(self, equation: Equation) -> list[str]:
+        """The pieces of an equation, between which a line may break."""
+        return [self.name(equation.column) + self._set("="), *self._terms(equation.formula)]
 
     def formula(self, formula: Formula) -> str:
         match formula:
             case Column(name) | Variable(name):
                 return self.name(name)
-            case Chain(first, rest) if _is_sum(formula):
-                terms = (self._set(sign) + self._factor(term) for sign, term in rest)
-                return self.formula(first) + "".join(terms)
+            case Chain() if _is_sum(formula):
+                return "".join(self._terms(formula))
             case Chain(Call("neg", (first,)), rest):
                 return self._set("neg", self.formula(Chain(first, rest)))
             case Chain(first, rest):
@@ -38,6 +38,12 @@ class Typesetter:
             case Call(function, arguments):
                 return self._call(function, arguments)
         return self._number(formula)
+
+    def _terms(self, formula: Formula) -> list[str]:
+        if not (isinstance(formula, Chain) and _is_sum(formula)):
+            return [self.formula(formula)]
+        later = (self._set(sign) + self._factor(term) for sign, term in formula.rest)
+        return [self.formula(formula.first), *later]
 
     def _call(self, function: str, arguments: Sequence[Formula]) -> str:
         if function == "neg":
@@ -123,8 +129,8 @@ LATEX = Typesetter(
 
 MATHML = Typesetter(
     {
-        **{sign: f"<mo>{sign}</mo>" for sign in "=+,×"},
-        "-": "<mo>−</mo>",
+        **{sign: f'<mo form="infix">{sign}</mo>' for sign in "=+,×"},
+        "-": '<mo form="infix">−</mo>',
         "*": "<mo>·</mo>",
         "/": "<mfrac><mrow>%s</mrow><mrow>%s</mrow></mfrac>",
         "()": "<mrow><mo>(</mo>%s<mo>)</mo></mrow>",
