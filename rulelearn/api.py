@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,7 @@ def learn_with_log(data: Any, given: dict[str, Any], log: Log) -> Model:
     return Model(learn_from(found, options, log), log.summary)
 
 
-def read(data: Any, *, categorical: tuple[str, ...] = (), **reading: Any) -> Data:
+def read(data: Any, *, categorical: Sequence[str] = (), **reading: Any) -> Data:
     """Read data once, to learn from it more than once: a `Table`, `Facts` or `Examples`."""
     found = read_data(data, Reading(**reading, kinds=dict.fromkeys(categorical, "value")))
     _warn_of_changes(found)

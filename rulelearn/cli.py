@@ -18,7 +18,7 @@ from rulelearn.learners.options import METHODS, OPERATORS
 from rulelearn.model import Model
 from rulelearn.operators.log import Log
 from rulelearn.output.files import check_destination, replacing
-from rulelearn.output.forms import FORMS, chosen_form
+from rulelearn.output.forms import FORMS, check_options, chosen_form
 from rulelearn.output.scores import scores_json, scores_text, size_text
 
 app = typer.Typer(
@@ -114,6 +114,7 @@ def learn(
 ) -> None:
     """Learn rules from a table, from facts or from examples."""
     as_form = chosen_form(as_form, output)
+    check_options(as_form, dialect, table)
     _check(output, files)
     writing = ("files", "as_form", "output", "dialect", "table")
     options = {name: value for name, value in context.params.items() if name not in writing}

@@ -20,6 +20,11 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(words[:most]) + rest
 
 
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`, `2 classes`."""
+    return f"{count:,} {noun}" + ("es" if noun.endswith("s") else "s") * (count != 1)
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The cure for an unknown name: the nearest known one, or else the choices."""
     from difflib import get_close_matches

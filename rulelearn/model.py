@@ -34,6 +34,17 @@ if TYPE_CHECKING:
     import sympy
 
     from rulelearn.engine.datalog import Proof
+    from rulelearn.engine.flat_tree import FlatTree
+
+
+class Rules(tuple[Rule, ...]):
+    """A model's rules."""
+
+    def to_frame(self, backend: str = "pandas") -> Any:
+        """A row for each rule, in a data frame of `pandas`, `polars` or `pyarrow`."""
+        from rulelearn.output.frames import rules_frame
+
+        return rules_frame(self, backend)
 
 
 class Model:
@@ -76,19 +87,21 @@ class Model:
         rules = self._learned.rules
         return Learned(tree=self.tree).as_rules() if rules is None else rules
 
-    @property
-    def rules(self) -> tuple[Rule, ...]:
+    @cached_property
+    def rules(self) -> Rules:
         """The rules in order, without the ELSE."""
-        return self.rule_set.rules
+        return Rules(self.rule_set.rules)
 
     @property
     def default(self) -> Rule | None:
         """The ELSE."""
         return self.rule_set.default
 
-    @property
+    @cached_property
     def classes(self) -> list[Value]:
         """The classes, in the order of `predict_proba`'s columns."""
+        if (flat := self._flat_tree) and isinstance(flat.target, Categories):
+            return list(flat.target.values)
         if self.rule_set.is_quantity or self.rule_set.target is None:
             raise RulelearnError("only rules about a class have classes and probabilities.")
         return evaluation.classes_of(self.rule_set)
@@ -111,7 +124,7 @@ class Model:
         return flat.kinds if flat else column_kinds(self.rule_set)
 
     @property
-    def _flat_tree(self) -> Any:
+    def _flat_tree(self) -> FlatTree | None:
         """A learned tree's arrays, which apply it without building its rules."""
         rules, tree = self._learned.rules, self._learned.tree
         return tree if rules is None and not isinstance(tree, Tree) else None
@@ -130,9 +143,7 @@ class Model:
 
     def predict_proba(self, data: Any, **reading: Any) -> NDArray[np.float64]:
         """For each row, the share of each of `classes` among its rule's counts."""
-        assert self.classes
-        decided = deciding_rule(self.rule_set, self.table(data, **reading))
-        return evaluation.probabilities(self.rule_set, decided)
+        return self.shares(self.table(data, **reading))
 
     def why(self, data: Any, **reading: Any) -> list[Rule | None] | list[Proof]:
         """For each row, the rule that decides it. For facts, a proof of each one derived."""
@@ -220,8 +231,16 @@ class Model:
     def conclusions(self, table: Table) -> Series:
         """What the rules say of each row of a table made by `table`."""
         if flat := self._flat_tree:
-            return flat.predict(table)  # type: ignore[no-any-return]
+            return flat.predict(table)
         return conclude(self.rule_set, table, deciding_rule(self.rule_set, table))
+
+    def shares(self, table: Table) -> NDArray[np.float64]:
+        """`predict_proba` for a table made by `table`."""
+        classes = self.classes
+        if flat := self._flat_tree:
+            counts = flat.leaf_counts(table)
+            return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+        return evaluation.probabilities(self.rule_set, classes, deciding_rule(self.rule_set, table))
 
     def verdicts(self, data: Any, why: bool, **reading: Any) -> list[Series]:
         """The columns that `rulelearn predict` adds to a table."""

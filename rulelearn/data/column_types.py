@@ -12,7 +12,7 @@ import numpy as np
 
 from rulelearn.data.spelling import MISSING_MARKS, decimal_mark, read_amount, read_day
 from rulelearn.data.table import Categories, Kind, Numbers, Series, as_number
-from rulelearn.errors import RulelearnError, listing
+from rulelearn.errors import RulelearnError, counted, listing
 from rulelearn.language.terms import Value
 from rulelearn.language.words import read_value
 
@@ -112,7 +112,7 @@ class Typist:
         if strays:
             count = sum(strays.values())
             self.notes.append(
-                f"Took {count} cell{'s' * (count > 1)} of {column.name} as missing, being no "
+                f"Took {counted(count, 'cell')} of {column.name} as missing, being no "
                 f"{wanted}: {listing(map(repr, strays), 3)}."
             )
         numbers = [as_number(meanings.get(cast(str, text), np.nan)) for text in column.values]

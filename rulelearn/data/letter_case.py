@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -25,6 +26,17 @@ Spellings = Mapping[Value, tuple[Value, ...]]
 _SHORT_ANSWERS = {"y", "n", "t", "f", "m", "no", "ok", "on", "ja", "si"}
 
 
+def _plain(word: str) -> str:
+    """The word without what typing adds: full-width forms, spare spaces, a final stop."""
+    text = " ".join(unicodedata.normalize("NFKC", word).split())
+    return text[:-1] if text.endswith(".") and len(text) > 2 else text
+
+
+def folded(word: str) -> str:
+    """What all the spellings of a word have in common."""
+    return _plain(word).casefold()
+
+
 def spellings(column: Categories) -> Spellings:
     """The words that occur in more than one spelling.
 
@@ -34,14 +46,14 @@ def spellings(column: Categories) -> Spellings:
     groups: dict[str, list[str]] = defaultdict(list)
     for value in column.values:
         if isinstance(value, str):
-            groups[value.strip().casefold()].append(value)
+            groups[folded(value)].append(value)
     if all(len(words) == 1 for words in groups.values()):
         return {}
     are_answers = all(len(key) > 2 or key in _SHORT_ANSWERS for key in groups)
     rows = dict(zip(column.values, column.counts().tolist(), strict=True))
     found: dict[Value, tuple[Value, ...]] = {}
     for key, words in groups.items():
-        forms = {word.strip() for word in words}
+        forms = set(map(_plain, words))
         is_casual = len(forms - {key, key.upper(), key.title(), key.capitalize()}) <= (len(key) > 4)
         if len(words) > 1 and (len(forms) == 1 or (is_casual and (len(key) > 2 or are_answers))):
             found[max(reversed(words), key=rows.__getitem__)] = tuple(words)

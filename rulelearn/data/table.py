@@ -72,6 +72,11 @@ class Categories:
         is_same = list(map(repr, values)) == list(map(repr, self.values))
         return self if is_same else Categories.of(self.name, self.codes, values)
 
+    def trimmed(self) -> Categories:
+        """The column without the values that no row has."""
+        used = dict(zip(self.values, self.counts().tolist(), strict=True))
+        return self.mapped(lambda value: value if used[value] else None)
+
     def counts(self, weights: NDArray[np.float64] | None = None) -> NDArray[Any]:
         """The rows, or their weight, with each value."""
         return np.bincount(self.codes.astype(np.intp) + 1, weights, len(self.values) + 1)[1:]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rulelearn.data.column_types import Typist
 from rulelearn.data.facts import Facts
-from rulelearn.data.letter_case import merged_classes
+from rulelearn.data.letter_case import folded, merged_classes
 from rulelearn.data.table import MISSING, Categories, Kind, Numbers, Series, Table
 from rulelearn.engine.cover import conclude, deciding_rule, tally
 from rulelearn.errors import RulelearnError
@@ -95,29 +95,31 @@ def actual_values(rule_set: RuleSet, table: Table) -> Series:
     if isinstance(column, Numbers):
         return column
     classes = classes_of(rule_set)
-    alike = Counter(_folded(value) for value in classes)
-    spelt = {_folded(value): value for value in classes if alike[_folded(value)] == 1}
+    alike = Counter(_meaning(value) for value in classes)
+    spelt = {_meaning(value): value for value in classes if alike[_meaning(value)] == 1}
     known = set(classes)
     column = merged_classes(column, lambda note: None)
     return column.mapped(
-        lambda value: value if value in known else spelt.get(_folded(value), value)
+        lambda value: value if value in known else spelt.get(_meaning(value), value)
     )
 
 
-def _folded(value: Value) -> Value:
-    return read_value(value.strip().casefold()) if isinstance(value, str) else value
+def _meaning(value: Value) -> Value:
+    return read_value(folded(value)) if isinstance(value, str) else value
 
 
-def evaluate_table(rule_set: RuleSet, table: Table) -> Evaluation:
+def evaluate_table(
+    rule_set: RuleSet, table: Table, decided: NDArray[np.int32] | None = None
+) -> Evaluation:
     """Compare the rules with the target column, on the rows that have a value there."""
     actual = actual_values(rule_set, table)
     known = ~actual.missing
     if not known.any():
         message = f"no row has a value for {actual.name!r} to compare with. Use `predict`."
         raise RulelearnError(message, table.source)
+    decided = deciding_rule(rule_set, table) if decided is None else decided
     if not known.all():
-        table, actual = table.take(known), actual.take(known)
-    decided = deciding_rule(rule_set, table)
+        table, actual, decided = table.take(known), actual.take(known), decided[known]
     if isinstance(actual, Categories):
         return from_counts(rule_set, tally(decided, actual))
     predicted = cast(Numbers, conclude(rule_set, table, decided))
@@ -211,9 +213,11 @@ def _of_truths(
     return ClassEvaluation(confusion, tuple(rules))
 
 
-def probabilities(rule_set: RuleSet, decided: NDArray[np.int32]) -> NDArray[np.float64]:
-    """Each row's share of each of `classes_of`, from its rule's counts; NaN without a rule."""
-    place = {value: index for index, value in enumerate(classes_of(rule_set))}
+def probabilities(
+    rule_set: RuleSet, classes: list[Value], decided: NDArray[np.int32]
+) -> NDArray[np.float64]:
+    """Each row's share of each class, from its rule's counts; NaN without a rule."""
+    place = {value: index for index, value in enumerate(classes)}
     shares = np.zeros((len(rule_set.with_default) + 1, len(place)))
     for row, rule in zip(shares, rule_set.with_default, strict=False):
         for value, count in rule.counts:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from lark import Token, Transformer
 
+from rulelearn.errors import counted
 from rulelearn.language import terms
 from rulelearn.language.checks import Mistake
 from rulelearn.language.conditions import (
@@ -348,7 +349,7 @@ class Builder(Transformer[Token, Any]):
             known = ", ".join(terms.FUNCTIONS)
             raise _fail(f"{token} is not a function. Write {token}*(…), or use: {known}.", token)
         if len(arguments) != (wanted := terms.FUNCTIONS[function]):
-            raise _fail(f"{function} takes {wanted} argument{'s' * (wanted > 1)}.", token)
+            raise _fail(f"{function} takes {counted(wanted, 'argument')}.", token)
         return Call(function, tuple(arguments))
 
 

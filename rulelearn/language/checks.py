@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from rulelearn.errors import RulelearnError
+from rulelearn.errors import RulelearnError, counted
 from rulelearn.language.conditions import (
     Atom,
     Comparison,
@@ -139,7 +139,7 @@ def check_arities(rules: Iterable[Rule]) -> None:
             expected, line = first_use.setdefault(atom.predicate, (arity, rule.place[1]))
             if arity != expected:
                 message = (
-                    f"{name_text(atom.predicate)} has {arity} argument{'s' * (arity != 1)} here "
+                    f"{name_text(atom.predicate)} has {counted(arity, 'argument')} here "
                     f"but {expected} on line {line}. A predicate has one arity: add the missing "
                     "argument, or use another name."
                 )

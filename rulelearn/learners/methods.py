@@ -9,7 +9,7 @@ from rulelearn.data.examples import Examples
 from rulelearn.data.facts import Facts
 from rulelearn.data.letter_case import respelt, spellings, unified
 from rulelearn.data.table import Categories, Numbers, Table
-from rulelearn.errors import RulelearnError
+from rulelearn.errors import RulelearnError, counted
 from rulelearn.language.rules import RuleSet
 from rulelearn.language.trees import Tree
 from rulelearn.learners.options import TREE_METHODS, Options
@@ -123,14 +123,14 @@ def default_method(task: Task, options: Options) -> str:
 def described(task: Task, method: str) -> str:
     """The summary's line on what is learned, how, and from what."""
     target = task.target
-    what = f"{len(target.values)} classes" if isinstance(target, Categories) else "a quantity"
+    what = counted(len(target.values), "class") if isinstance(target, Categories) else "a quantity"
     dates = sum(isinstance(column, Numbers) and column.are_dates for column in task.inputs)
     words = sum(isinstance(column, Categories) for column in task.inputs)
     kinds = {"categories": words, "numbers": len(task.inputs) - words - dates, "dates": dates}
     columns = ", ".join(f"{count} of {kind}" for kind, count in kinds.items() if count)
     return (
-        f"Learning {target.name} ({what}) by method {method}, from {len(task):,} rows and "
-        f"{len(task.inputs)} column{'s' * (len(task.inputs) != 1)} ({columns})."
+        f"Learning {target.name} ({what}) by method {method}, from {counted(len(task), 'row')} and "
+        f"{counted(len(task.inputs), 'column')} ({columns})."
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from rulelearn.data.column_types import Typist, tidy
 from rulelearn.data.letter_case import merged_classes
 from rulelearn.data.table import Categories, Numbers, Series, Table, Tuples
-from rulelearn.errors import RulelearnError, listing
+from rulelearn.errors import RulelearnError, counted, listing
 from rulelearn.learners.options import Options
 from rulelearn.learners.task import Task
 from rulelearn.operators.log import Log
@@ -79,7 +80,7 @@ def _target(column: Series, table: Table, options: Options, is_class: bool, log:
         may_be_quantity = options.method in (None, "cart")
         if may_be_quantity and (isinstance(table, Tuples) or not _is_class(column, table, options)):
             return column
-    classes = merged_classes(column.as_categories(), log.note)
+    classes = merged_classes(column.as_categories().trimmed(), log.note)
     if len(classes.values) > MOST_CLASSES:
         raise RulelearnError(
             f"{column.name!r} has {len(classes.values):,} different values, and the limit for a "
@@ -103,12 +104,17 @@ def _is_class(column: Numbers, table: Table, options: Options) -> bool:
 def _with_known_targets(task: Task, log: Log) -> Task:
     unknown = task.target.missing
     if count := int(unknown.sum()):
-        log.note(f"Left out {count} row{'s' * (count > 1)} with no {task.target.name}.")
+        log.note(f"Left out {counted(count, 'row')} with no {task.target.name}.")
     unused = unknown if task.weights is None else unknown | (task.weights == 0)
     if unused.all():
         message = f"no row has a value for {task.target.name!r}. Name another --target."
         raise RulelearnError(message, task.source)
-    return task.take(~unused) if unused.any() else task
+    if not unused.any():
+        return task
+    task = task.take(~unused)
+    return (
+        replace(task, target=task.target.trimmed()) if isinstance(task.target, Categories) else task
+    )
 
 
 def _without_row_names(task: Task, kept: set[str], log: Log) -> Task:
@@ -117,7 +123,7 @@ def _without_row_names(task: Task, kept: set[str], log: Log) -> Task:
         return task
     log.note(f"Left out {listing(naming)}, which only name{'s' * (len(naming) == 1)} the rows.")
     inputs = tuple(column for column in task.inputs if column.name not in naming)
-    return Task(inputs, task.target, task.weights, task.balanced, task.source)
+    return replace(task, inputs=inputs)
 
 
 def _names_rows(column: Series, task: Task) -> bool:

@@ -9,6 +9,7 @@ from datetime import date
 from typing import Any
 
 from rulelearn.engine.evaluation import ClassEvaluation, Evaluation, RuleScore
+from rulelearn.errors import counted
 from rulelearn.language.printing import term_text
 from rulelearn.language.rules import RuleSet
 from rulelearn.language.terms import Value
@@ -24,7 +25,7 @@ def rule_text(score: RuleScore) -> str:
 def size_text(rule_set: RuleSet) -> str:
     """The summary's last line."""
     rules, size = len(rule_set.rules), rule_set.size
-    text = f"{rules:,} rule{'s' * (rules != 1)} with {size:,} condition{'s' * (size != 1)}"
+    text = f"{counted(rules, 'rule')} with {counted(size, 'condition')}"
     if rule_set.is_quantity and not size:
         return "One formula."
     return text + "."

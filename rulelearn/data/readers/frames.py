@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Sized
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -37,7 +37,7 @@ def read_frame(data: Any, reading: Reading) -> Table:
 
 def _columns(data: Any) -> dict[str, Any]:
     if isinstance(data, Mapping):
-        is_one_row = not any(np.ndim(cells) for cells in data.values())
+        is_one_row = all(isinstance(c, str) or not isinstance(c, Sized) for c in data.values())
         return {str(name): [cells] if is_one_row else cells for name, cells in data.items()}
     if isinstance(data, Sequence) and data and all(isinstance(row, Mapping) for row in data):
         names = dict.fromkeys(name for row in data for name in row)
@@ -47,10 +47,11 @@ def _columns(data: Any) -> dict[str, Any]:
         if array.ndim != 2:
             raise RulelearnError("give rows of one length, such as [(0, 2, 7), (6, -1, 10)].")
         return dict(zip(tuple_names(array.shape[1]), array.T, strict=False))
-    return _frame_columns(data)
+    return frame_columns(data)
 
 
-def _frame_columns(data: Any) -> dict[str, Any]:
+def frame_columns(data: Any) -> dict[str, Any]:
+    """A data frame's columns by name, as `as_column` takes them."""
     import narwhals as nw
 
     if nw.dependencies.is_pandas_like_dataframe(data):
@@ -104,16 +105,15 @@ def _from_pandas(name: str, series: Any, is_categorical: bool) -> Series:
     try:
         codes, distinct = series.factorize()
     except TypeError:
-        raise _not_a_value(name) from None
+        return _from_objects(name, series.tolist())
     column = _from_objects(name, [*distinct, None]).take(codes)
     return column.as_categories() if is_categorical else column
 
 
 def _from_objects(name: str, cells: list[Any]) -> Series:
-    try:
-        codes_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
-    except TypeError:
-        raise _not_a_value(name) from None
+    if any(kind.__hash__ is None for kind in set(map(type, cells))):  # Lists and the like.
+        cells = [cell if isinstance(cell, Hashable) else str(cell) for cell in cells]
+    codes_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
     codes = np.fromiter(map(codes_of.__getitem__, cells), np.intp, len(cells))
     values = [_value(cell) for cell in codes_of]
     for kind in (int | float, date):
@@ -135,7 +135,3 @@ def _value(cell: Any) -> Value | None:
     if isinstance(cell, datetime):
         return cell.date()
     return cell if isinstance(cell, date) else str(cell)
-
-
-def _not_a_value(name: str) -> RulelearnError:
-    return RulelearnError(f"column {name!r} holds lists or the like. Flatten it, or ignore it.")

@@ -94,14 +94,11 @@ def _usual_width(records: list[Record]) -> int:
     return widths.most_common(1)[0][0] if widths else 1
 
 
-def _regularity(records: list[Record]) -> tuple[int, int]:
-    """How many rows this separator cuts into the usual number of cells, and that number.
-
-    The header decides between `;` and a decimal comma, which it lacks.
-    """
+def _regularity(records: list[Record]) -> tuple[float, int]:
+    """The share of rows that a separator cuts into the usual number of cells, and how soon."""
     width = _usual_width(records)
     is_even = [len(record.cells) == width > 1 for record in records]
-    return sum(is_even), -is_even.index(True) if any(is_even) else 0
+    return (sum(is_even) / len(is_even), -is_even.index(True)) if any(is_even) else (0, 0)
 
 
 def _header_index(records: list[Record], width: int) -> int:

@@ -20,8 +20,18 @@ from rulelearn.language.terms import Column, Value
 if TYPE_CHECKING:
     from rulelearn.language.building import Row
 
+_PASTED = (
+    (re.compile(r"(?m)^[ \t]*[•◦▪‣●■\uf0b7]|[\u200b\ufeff]"), ""),
+    (re.compile(r"(?m)(?<=[)）])[;；](?=[ \t]*$)"), "."),
+    (re.compile(r"[\v\u2028\u2029]"), "\n"),
+    (re.compile(r"[\uf0e0\uf0ae⟶➔]"), "→"),
+)
+"""What slides and word processors add: bullets, unseen spaces, soft line ends, their own arrows."""
+
 
 def read_logic(text: str, source: str) -> Table | Facts | Examples:
+    for pasted, meant in _PASTED:
+        text = pasted.sub(meant, text) if ";" in text or not text.isascii() else text
     flat, rest = take_flat_facts(text, source)
     if (flat.relations or flat.negatives) and not re.search(r"(?m)^\s*+[^#%]", rest):
         return flat

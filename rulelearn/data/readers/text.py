@@ -11,8 +11,8 @@ from rulelearn.errors import RulelearnError
 
 STDIN = Path("-")
 
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "gb18030", "big5", "cp1252"]
-"""Those that are told apart unasked. Among all encodings, short GBK text passes for Korean."""
+ENCODINGS = ["utf_16", "gb18030", "big5", "cp1252"]
+"""Those told apart unasked, besides UTF-8. Among all encodings, short GBK text passes for Korean."""
 
 
 def source_name(path: Path) -> str:
@@ -30,25 +30,19 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """The text, with `\\n` for every line end."""
-    from charset_normalizer import from_bytes
-
     data, source = read_bytes(path), source_name(path)
     try:
-        if encoding:
-            text = data.decode(encoding)
-        else:
-            text = str(from_bytes(data, cp_isolation=ENCODINGS).best() or "\0" * len(data[:1]))
+        text = data.decode(encoding or "utf-8")
     except LookupError:
         raise RulelearnError(f"{encoding!r} is not an encoding. Try utf-8 or cp1252.") from None
-    except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise RulelearnError(
-            f"this is not {encoding}. Try another --encoding.", source, line
-        ) from None
+    except UnicodeError:
+        # Asked about UTF-8 too, the library takes short text with → or ¬ in it for cp1252.
+        from charset_normalizer import from_bytes
+
+        text = str((not encoding and from_bytes(data, cp_isolation=ENCODINGS).best()) or "\0")
     if "\0" in text:
-        cure = "Save it as CSV in UTF-8 or, if it is text, give its --encoding."
-        raise RulelearnError(
-            f"this is a binary file, or its encoding cannot be told. {cure}", source
-        )
+        cause = f"not {encoding}" if encoding else "in an encoding that cannot be told"
+        cure = "Save it as text in UTF-8, or give its --encoding."
+        raise RulelearnError(f"this is a binary file, or {cause}. {cure}", source)
     text = text.removeprefix("\ufeff").removesuffix("\x1a")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

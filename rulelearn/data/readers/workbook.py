@@ -23,7 +23,10 @@ def read_workbook(path: Path, sheet: str | None) -> Cells:
             cure = suggestion(sheet, book.sheet_names)
             raise RulelearnError(f"there is no sheet {sheet!r}. {cure}", source)
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name) for name in ([sheet] if sheet else shown)]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=True)
+            for name in ([sheet] if sheet else shown)
+        ]
     except CalamineError as error:
         message = f"this cannot be read as a workbook ({error}). Save it as .xlsx or CSV."
         raise RulelearnError(message, source) from None
@@ -32,6 +35,9 @@ def read_workbook(path: Path, sheet: str | None) -> Cells:
         names = listing(repr(table.name) for table in tables)
         raise RulelearnError(f"several sheets hold a table: {names}. Give --sheet NAME.", source)
     rows = tables[0].to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in tables[0].merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:  # A value merged down a column is each row's.
+            row[column : column + 1] = rows[top][column : column + 1]
     return read_delimited(as_csv([_text(cell) for cell in row] for row in rows), source)
 
 

@@ -19,7 +19,7 @@ from rulelearn.data.restating import about_columns
 from rulelearn.data.table import Categories
 from rulelearn.engine.cover import with_counts
 from rulelearn.engine.matching import TooHard, World, match
-from rulelearn.errors import RulelearnError, suggestion
+from rulelearn.errors import RulelearnError, counted, suggestion
 from rulelearn.language.rules import Assignment, Rule, RuleSet
 from rulelearn.learners.generalize.covering import Coverer, cluster_of, grouped
 from rulelearn.learners.generalize.excluding import CounterExamples, Draft
@@ -38,8 +38,8 @@ def generalize(examples: Examples, options: Options, log: Log) -> RuleSet:
     positives = sum(case.is_positive for case in cases)
     negatives = len(cases) - positives
     log.note(
-        f"Learning by method generalize, from {positives:,} example{'s' * (positives != 1)} and "
-        f"{negatives:,} counter-example{'s' * (negatives != 1)}."
+        f"Learning by method generalize, from {counted(positives, 'example')} and "
+        f"{counted(negatives, 'counter-example')}."
     )
     return _rules(cases, individual_places(cases), options, log, is_table=False)
 
