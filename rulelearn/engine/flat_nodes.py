@@ -104,7 +104,6 @@ def spans(starts: Array, lengths: Array) -> Array:
 
 
 @helper
-@borrows
 def branch_of(node: Record, links: Array, cell: float) -> int:
     """The branch for a number or a code (NaN when missing), or NONE.
 
@@ -128,7 +127,6 @@ def branch_of(node: Record, links: Array, cell: float) -> int:
 
 
 @helper
-@borrows
 def earns(vote: Record, cell: float) -> bool:
     if cell != cell:
         return bool(vote["gap"])

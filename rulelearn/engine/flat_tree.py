@@ -108,11 +108,10 @@ class FlatTree:
         return Assignment(self.target.name, self.target.values[int(answer)])
 
     def _counts(self, classes: Array, weights: Array) -> Counts:
-        """Largest first. Twelve digits hide the order in which the weights were added."""
+        """Twelve digits hide the order in which the weights were added."""
         names = self.target.values if isinstance(self.target, Categories) else ("rows",)
         rounded = (plain(float(f"{weight:.12g}")) for weight in weights.tolist())
-        counts = zip((names[code] for code in classes.tolist()), rounded, strict=True)
-        return tuple(sorted(counts, key=lambda count: -count[1]))
+        return tuple(zip((names[code] for code in classes.tolist()), rounded, strict=True))
 
 
 def leaves_reached(

@@ -42,6 +42,8 @@ def learn_tree(task: Task, method: str, options: Options, log: Log) -> FlatTree:
             shape = _prune_as_c45(shape, grower, options.prune)
         del grower
         tree = finish(shape, task, options.min_leaf or 0)
+    if options.timeout is not None:
+        log.note("A tree is always grown to its end; --max-depth is what shortens the work.")
     if len(tree.shape.nodes) == 1:
         log.note("The tree is a single leaf: no split that is allowed predicts better.")
     return tree

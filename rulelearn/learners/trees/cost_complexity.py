@@ -11,13 +11,15 @@ from rulelearn.engine.compiling import Kernel, borrows
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes, spans
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.finishing import leaves_of
-from rulelearn.learners.trees.sampling import distinct_rows, in_table_order
+from rulelearn.learners.trees.sampling import Fold, distinct_rows, in_table_order
 from rulelearn.operators.log import Log
 
 FOLDS = 10
 
 MOST_CROSS_VALIDATED = 20_000
 """With more distinct rows than this, one fold is enough to choose the price."""
+
+MOST_HELD_OUT = 10_000
 
 PRICES = np.geomspace(1e-9, 1, 150)
 """The prices tried, as shares of the root's risk."""
@@ -28,23 +30,27 @@ Grow = Callable[[Array, Array | None], Nodes]
 def grow_and_prune(task: Task, grow: Grow, grow_quietly: Grow, log: Log) -> Nodes:
     """The subtree whose price has the least loss on held-out rows; of equals, the smallest."""
     rows, weights = distinct_rows(task)
-    is_large = len(rows) > MOST_CROSS_VALIDATED
-    if len(rows) < 2:
-        return grow(rows, weights)
-    losses = np.zeros(len(PRICES))
-    for fold in range(1 if is_large else min(FOLDS, len(rows))):
-        held_out = _held_out(weights, fold)
-        kept = in_table_order(task, rows, weights - held_out)
-        tested = task.take(rows[held_out > 0]), held_out[held_out > 0]
-        if is_large:
-            del rows, weights, held_out
-        shape = (grow if is_large else grow_quietly)(*kept)
-        losses += _losses_by_price(shape, node_losses(shape, *tested, task))
-    if not is_large:
-        shape = grow(*in_table_order(task, rows, weights))
-    price = PRICES[np.flatnonzero(losses <= losses.min() * (1 + 1e-9))[-1]] * shape.nodes["risk"][0]
-    how = "a held-out tenth of the rows" if is_large else f"{FOLDS}-fold cross-validation"
-    log.step(f"pruning: a leaf must save {price:.4g} in training loss, as chosen by {how}")
+    if len(rows) > MOST_CROSS_VALIDATED:
+        how, fold = (
+            "held-out rows",
+            Fold.of(rows, weights, 0, max(FOLDS, len(rows) // MOST_HELD_OUT)),
+        )
+        del rows, weights
+        shape = grow(*fold.kept)
+        held_out = node_losses(shape, task, *fold.held_out)
+        losses = _losses_by_price(shape, held_out)
+        prices = PRICES * shape.nodes["risk"][0]
+        shape.nodes["risk"] += held_out
+    else:
+        how, losses = f"{FOLDS}-fold cross-validation", np.zeros(len(PRICES))
+        for turn in range(min(FOLDS, len(rows)) if len(rows) > 1 else 0):
+            fold = Fold.of(rows, weights, turn, FOLDS)
+            shape = grow_quietly(*fold.kept)
+            losses += _losses_by_price(shape, node_losses(shape, task, *fold.held_out))
+        shape = grow(*in_table_order(rows, weights))
+        prices = PRICES * shape.nodes["risk"][0]
+    price = prices[np.flatnonzero(losses <= losses.min() * (1 + 1e-9))[-1]]
+    log.step(f"pruning: each leaf must save {price:.4g} in training loss, as chosen by {how}")
     return cut_back(shape, price)
 
 
@@ -62,9 +68,9 @@ def cut_back(shape: Nodes, price: float) -> Nodes:
     return shape
 
 
-def node_losses(shape: Nodes, part: Task, weights: Array, task: Task) -> Array:
-    """What each node would lose, as a leaf, on those rows of a part of the task that reach it."""
-    nodes = shape.nodes
+def node_losses(shape: Nodes, task: Task, rows: Array, weights: Array) -> Array:
+    """What each node would lose, as a leaf, on those of some rows that reach it."""
+    nodes, part = shape.nodes, task.take(rows)
     inner = np.flatnonzero(nodes["column"] != NONE)
     parents = np.full(len(nodes), NONE, np.int32)
     first, branches = nodes["first"][inner], nodes["branches"][inner]
@@ -80,14 +86,6 @@ def node_losses(shape: Nodes, part: Task, weights: Array, task: Task) -> Array:
         np.add.at(losses, at, weights * (misses != 0 if truth.dtype.kind == "i" else misses**2))
         at = parents[at]
     return losses
-
-
-def _held_out(weights: Array, fold: int) -> Array:
-    """Equal rows stay together, lest they vouch for each other, unless each fold can have some."""
-    held_out = np.where(weights >= FOLDS, weights / FOLDS, 0.0)
-    whole = np.flatnonzero(weights < FOLDS)[fold::FOLDS]
-    held_out[whole] = weights[whole]
-    return held_out
 
 
 def _losses_by_price(shape: Nodes, losses: Array) -> Array:

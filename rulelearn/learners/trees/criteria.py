@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from rulelearn.engine.compiling import borrows, helper
+from rulelearn.engine.compiling import helper
 
 ENTROPY, SQUARES, CAPACITY = range(3)
 
@@ -20,7 +20,6 @@ X_LOG_X = np.array([0.0] + [x * math.log2(x) for x in range(1, TABLED)])
 
 
 @helper
-@borrows
 def x_log_x(x: float) -> float:
     """In bits. Most sums are small whole numbers, which are looked up."""
     if x < TABLED and int(x) == x:
@@ -29,13 +28,11 @@ def x_log_x(x: float) -> float:
 
 
 @helper
-@borrows
 def term(criterion: int, class_sum: float) -> float:
     return x_log_x(class_sum) if criterion == ENTROPY else class_sum * class_sum
 
 
 @helper
-@borrows
 def purity(criterion: int, terms: float, weight: float) -> float:
     """The weight times minus the entropy, or the weight times one less the Gini index."""
     if criterion == ENTROPY:
@@ -44,13 +41,11 @@ def purity(criterion: int, terms: float, weight: float) -> float:
 
 
 @helper
-@borrows
 def binary_entropy(p: float) -> float:
     return -x_log_x(p) - x_log_x(1 - p)
 
 
 @helper
-@borrows
 def capacity(a: float, b: float) -> float:
     """The bits that a yes/no test can carry, when it says yes to these shares of two classes."""
     if abs(a - b) < 1e-6:

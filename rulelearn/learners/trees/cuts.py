@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from rulelearn.engine.compiling import borrows, helper
+from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import NONE, Array, Record
 from rulelearn.learners.trees.criteria import purity, term, x_log_x
 from rulelearn.learners.trees.recipes import Recipe
@@ -34,7 +34,6 @@ _GRAY = np.array([(s & -s).bit_length() - 1 for s in range(1, 2 ** (MOST_EXHAUST
 
 
 @helper
-@borrows
 def find_threshold(
     recipe: Recipe,
     least: float,
@@ -90,7 +89,6 @@ def find_threshold(
 
 
 @helper
-@borrows
 def find_set(
     criterion: int,
     least: float,
@@ -128,7 +126,6 @@ def find_set(
 
 
 @helper
-@borrows
 def present_slots(slots: Slots, start: int, stop: int, order: Array) -> int:
     """List the slots that hold rows, and return how many do."""
     count = 0
@@ -139,7 +136,6 @@ def present_slots(slots: Slots, start: int, stop: int, order: Array) -> int:
 
 
 @helper
-@borrows
 def _sweep(
     criterion: int,
     order: Array,
@@ -175,13 +171,11 @@ def _sweep(
 
 
 @helper
-@borrows
 def _is_left(place: int, step: int, exhaustive: bool) -> bool:
     return (step ^ step >> 1) >> place & 1 == 1 if exhaustive else place < step
 
 
 @helper
-@borrows
 def _larger_classes(classes: Array, label: int) -> int:
     """How many come before this one, by weight and then by label."""
     count, own = 0, classes[label]["sum"]
@@ -191,7 +185,6 @@ def _larger_classes(classes: Array, label: int) -> int:
 
 
 @helper
-@borrows
 def _sort(order: Array, ratios: Array) -> None:
     """Shell's sort, in place: nearly all are a handful of slots, and a few are thousands."""
     stride = 1

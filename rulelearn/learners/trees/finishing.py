@@ -107,7 +107,6 @@ def _tidy(nodes: Array, links: Array, sizes: Array, min_leaf: float) -> bool:
 
 
 @helper
-@borrows
 def _pool_small_leaves(
     node: Record, children: Array, sizes: Array, links: Array, least: float
 ) -> bool:
@@ -124,10 +123,11 @@ def _pool_small_leaves(
     for branch in range(len(children)):
         if children[branch]["column"] != NONE:
             continue
-        if sizes[branch] < least or (sizes[branch] == 0 and by_value):
+        is_usual = children[branch]["answer"] == node["answer"]
+        if sizes[branch] < least or (sizes[branch] == 0 and by_value and is_usual):
             pooled += sizes[branch]
             sizes[branch] = UNUSED
-        elif host == NONE and children[branch]["answer"] == node["answer"]:
+        elif host == NONE and is_usual:
             host = branch
     for link in links:
         if first == NONE and link["branch"] != NONE and sizes[link["branch"]] == UNUSED:

@@ -95,7 +95,6 @@ def grow_nodes(
 
 
 @helper
-@borrows
 def can_go_on(growth: Growth, most_branches: int) -> bool:
     state = growth.state[0]
     room = min(
@@ -108,7 +107,6 @@ def can_go_on(growth: Growth, most_branches: int) -> bool:
 
 
 @helper
-@borrows
 def open_node(
     data: Data,
     criterion: int,
@@ -130,14 +128,12 @@ def open_node(
 
 
 @helper
-@borrows
 def may_split(recipe: Recipe, here: Here, job: Record) -> bool:
     is_large = here.size >= 2 * recipe.least_branch - 1e-6
     return bool(here.impurity > 0 and is_large and job["depth"] < recipe.max_depth)
 
 
 @helper
-@borrows
 def branch_out(
     recipe: Recipe, pile: Pile, growth: Growth, divider: Divider, has_gaps: bool
 ) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes, Record, branch_of
-from rulelearn.learners.trees.encoding import Data, as_cells
+from rulelearn.learners.trees.encoding import MOST_BYTE_VALUES, Data, as_cells
 from rulelearn.learners.trees.jobs import Grower
 from rulelearn.learners.trees.piles import (
     SHARED,
@@ -56,7 +56,7 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
     widest = int(shape.nodes["branches"].max()) + 1
     frames = np.zeros(widest * (2 + sum(1 for _ in shape.levels())), FRAME)
     frames[0]["stop"] = frames[0]["free"] = len(task)
-    expected, sums = np.zeros(len(shape.nodes)), np.zeros(len(data.worth))
+    expected, sums = np.zeros(len(shape.nodes)), np.zeros(max(len(data.worth), 2 * widest))
     kernel, depth = _prune.sized(40 * len(task) * np.log2(len(shape.nodes))), 1
     while depth:
         divider = Divider.of(pile, widest)
@@ -69,7 +69,6 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
 
 
 @helper
-@borrows
 def expected_errors(weight: float, errors: float) -> float:
     """The upper confidence limit on the errors of a leaf that errs so on its training rows."""
     if weight <= 1e-6:
@@ -81,7 +80,6 @@ def expected_errors(weight: float, errors: float) -> float:
 
 
 @helper
-@borrows
 def _normal_limit(weight: float, errors: float) -> float:
     if errors + 0.5 >= weight:
         return max(weight, errors)
@@ -113,7 +111,9 @@ def _prune(
             depth += 1
             continue
         if step == DECIDE:
-            depth -= _decide(frame, nodes, expected)
+            if _decide(frame, nodes, expected):
+                _place_gaps(data, cells, nodes, links, node, rows, weights, sums)
+                depth -= 1
             continue
         owner = frames[frame["owner"]]
         if step == TRY and owner["raised"] > min(owner["as_leaf"], owner["as_tree"]) + MARGIN:
@@ -156,7 +156,6 @@ def _prune(
 
 
 @helper
-@borrows
 def _start_trial(frames: Array, depth: int, node: Record, expected: Array) -> None:
     """Send all the node's rows down its largest branch, whose leaves report what they add."""
     frame, trial = frames[depth - 1], frames[depth]
@@ -169,31 +168,80 @@ def _start_trial(frames: Array, depth: int, node: Record, expected: Array) -> No
 
 
 @helper
-@borrows
-def _decide(frame: Record, nodes: Array, expected: Array) -> int:
-    """Return 1 if the node is done with, and 0 if it must be pruned anew."""
+def _decide(frame: Record, nodes: Array, expected: Array) -> bool:
+    """Return whether the node is done with. If its branch was raised, it must be pruned anew."""
     index = frame["node"]
     if frame["as_leaf"] <= min(frame["as_tree"], frame["raised"]) + MARGIN + 1e-6:
         nodes[index]["column"] = NONE
     elif frame["raised"] <= frame["as_tree"] + MARGIN + 1e-6:
         nodes[index] = nodes[nodes[index]["first"] + frame["largest"]]
         frame["step"] = VISIT
-        return 0
+        return False
     else:
         expected[index] = frame["as_tree"]
-    return 1
+    return True
 
 
 @helper
-@borrows
+def _place_gaps(
+    data: Data,
+    cells: Array,
+    nodes: Array,
+    links: Array,
+    node: Record,
+    rows: Array,
+    weights: Array,
+    sums: Array,
+) -> None:
+    """Move gaps from the largest branch to one that gets more of them right, by a standard error."""
+    if node["column"] == NONE or node["gap"] == NONE or node["branches"] > MOST_BYTE_VALUES:
+        return
+    column, count, first = data.columns[node["column"]], node["branches"], np.int64(node["first"])
+    leads, disputed = sums[:count], sums[count:]
+    for branch in range(count):
+        leads[branch] = disputed[branch] = 0.0
+    for place in range(len(rows)):
+        row = rows[place]
+        if np.isnan(_cell(data.codes, cells, column, row)):
+            weight = weights[place] * data.worth[data.classes[row]]
+            usual = _is_right(data, cells, nodes, links, first + node["gap"], row)
+            for branch in range(count):
+                if branch != node["gap"]:
+                    lead = _is_right(data, cells, nodes, links, first + branch, row) - usual
+                    leads[branch] += weight * lead
+                    disputed[branch] += weight * abs(lead)
+    most = 0.0
+    for branch in range(count):
+        if leads[branch] > max(most, math.sqrt(disputed[branch])) + 1e-6:
+            node["gap"], most = branch, leads[branch]
+
+
+@helper
+def _is_right(data: Data, cells: Array, nodes: Array, links: Array, index: int, row: int) -> int:
+    while nodes[index]["column"] != NONE:
+        node = nodes[index]
+        cell = _cell(data.codes, cells, data.columns[node["column"]], row)
+        index = node["first"] + branch_of(node, links, cell)
+    return int(nodes[index]["answer"] == data.classes[row])
+
+
+@helper
+def _cell(codes: Array, cells: Array, column: Record, row: int) -> float:
+    if column["listed"]:
+        return float(cells[column["place"], row])
+    code = codes[row, column["place"]]
+    return float(column["least"] + (code - 1.0)) if code else np.nan
+
+
+@helper
 def _as_leaf(data: Data, rows: Array, weights: Array, sums: Array) -> tuple[float, int]:
     """The expected errors of some rows as one leaf, and its class."""
-    for code in range(len(sums)):
+    for code in range(len(data.worth)):
         sums[code] = 0.0
     for place in range(len(rows)):
         sums[data.classes[rows[place]]] += weight_at(weights, place)
     weight, most, answer = 0.0, 0.0, 0
-    for code in range(len(sums)):
+    for code in range(len(data.worth)):
         total = sums[code] * data.worth[code]
         weight += total
         if total > most * (1 + TIE):
@@ -202,7 +250,6 @@ def _as_leaf(data: Data, rows: Array, weights: Array, sums: Array) -> tuple[floa
 
 
 @helper
-@borrows
 def _mark(
     codes: Array,
     cells: Array,
@@ -216,11 +263,7 @@ def _mark(
     """Mark each row with its branch. Raising adds rows, which may narrow a threshold's gap."""
     low, high, low_row, high_row = -np.inf, np.inf, NONE, NONE
     for place in range(len(rows)):
-        if column["listed"]:
-            cell = cells[column["place"], rows[place]]
-        else:
-            code = codes[rows[place], column["place"]]
-            cell = column["least"] + (code - 1.0) if code else np.nan
+        cell = _cell(codes, cells, column, rows[place])
         marks[place] = SHARED if cell != cell else branch_of(node, links, cell)
         if is_final and column["ordered"]:
             if (low < cell) & (cell <= node["threshold"]):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.engine.compiling import borrows, helper
+from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import NONE, Array, Record
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW
 
@@ -80,20 +80,17 @@ class Divider(NamedTuple):
 
 
 @helper
-@borrows
 def weight_at(weights: Array, place: int) -> float:
     return float(weights[place]) if len(weights) else 1.0
 
 
 @helper
-@borrows
 def copy_over(source: Array, target: Array) -> None:
     for place in range(len(target)):
         target[place] = source[place]
 
 
 @helper
-@borrows
 def lay_out(marks: Array, weights: Array, branches: Array) -> int:
     """Give each branch its span and its share, and return the places that they need in all."""
     for branch in branches:
@@ -125,7 +122,6 @@ def lay_out(marks: Array, weights: Array, branches: Array) -> int:
 
 
 @helper
-@borrows
 def heaviest(branches: Array) -> int:
     """The last of the heaviest, as in Weka."""
     best = 0
@@ -136,7 +132,6 @@ def heaviest(branches: Array) -> int:
 
 
 @helper
-@borrows
 def deal_rows(pile: Pile, start: int, stop: int, divider: Divider, count: int, target: int) -> None:
     """Write a node's rows out from `target` on, by branch: whole rows first, then shared ones."""
     rows, weights = pile.rows[start:stop], pile.weights[start:stop]
@@ -166,7 +161,6 @@ def deal_rows(pile: Pile, start: int, stop: int, divider: Divider, count: int, t
 
 
 @helper
-@borrows
 def deal_list(entries: Array, size: int, divider: Divider, count: int) -> None:
     """Rewrite the first `size` entries of a list by branch, so that each part is sorted."""
     marks, places, spare, _, branches = divider
@@ -196,7 +190,6 @@ def deal_list(entries: Array, size: int, divider: Divider, count: int) -> None:
 
 
 @helper
-@borrows
 def _deal_in_two(entries: Array, places: Array, spare: Array, left_size: int) -> None:
     """The usual case, without a jump: write each entry to both sides, and keep it on one."""
     left, right, left_is_new, right_is_new = 0, 0, NEW, NEW
@@ -215,7 +208,6 @@ def _deal_in_two(entries: Array, places: Array, spare: Array, left_size: int) ->
 
 
 @helper
-@borrows
 def _append(branch: Record, spare: Array, entry: int, value: int) -> None:
     spare[np.uintp(branch["next"])] = entry | (branch["value"] != value)
     branch["next"] += 1

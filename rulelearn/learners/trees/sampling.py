@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rulelearn.data.table import Categories, Series
 from rulelearn.engine.flat_nodes import Array
 from rulelearn.learners.task import Task
+
+MANY_ALIKE = 10
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _BLOCK = 32_768
@@ -45,9 +49,26 @@ def _stir(hashes: Array, column: Series) -> None:
     hashes ^= hashes >> np.uint64(29)
 
 
-def in_table_order(task: Task, rows: Array, weights: Array) -> tuple[Array, Array | None]:
+class Fold(NamedTuple):
+    """Rows and their weights, to grow a tree on and to judge it by."""
+
+    kept: tuple[Array, Array | None]
+    held_out: tuple[Array, Array]
+
+    @classmethod
+    def of(cls, rows: Array, weights: Array, turn: int, folds: int) -> Fold:
+        """Equal rows stay together, lest they vouch for each other, unless they are many."""
+        is_many = weights >= MANY_ALIKE
+        out = np.append(np.flatnonzero(is_many), np.flatnonzero(~is_many)[turn::folds])
+        held_out, kept = weights[out] / np.where(is_many[out], folds, 1), weights.copy()
+        kept[out] -= held_out
+        return cls(in_table_order(rows, kept), (rows[out], held_out))
+
+
+def in_table_order(rows: Array, weights: Array) -> tuple[Array, Array | None]:
     """The rows of positive weight, sorted for the sake of the cache. None means all weigh 1."""
-    by_row = np.zeros(len(task))
-    by_row[rows] = weights
-    kept = np.flatnonzero(by_row).astype(np.uint32)
-    return kept, None if ((by_row == 0) | (by_row == 1)).all() else by_row[kept]
+    rows, weights = rows[weights > 0], weights[weights > 0]
+    if (weights == 1).all():
+        return np.sort(rows), None
+    order = np.argsort(rows)
+    return rows[order], weights[order]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.engine.compiling import borrows, helper
+from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import Array
 from rulelearn.learners.trees.criteria import (
     CAPACITY,
@@ -54,7 +54,6 @@ class Cut(NamedTuple):
 
 
 @helper
-@borrows
 def gaps_of_list(entries: Array, here: Here) -> tuple[int, float, float]:
     """Sum the gaps by class. Return the entries before them, their size and their weight."""
     for label in range(len(here.classes)):
@@ -71,7 +70,6 @@ def gaps_of_list(entries: Array, here: Here) -> tuple[int, float, float]:
 
 
 @helper
-@borrows
 def find_runs(
     entries: Array, here: Here, least: float, runs: Runs, counts_cuts: bool
 ) -> tuple[int, int]:
@@ -112,7 +110,6 @@ def find_runs(
 
 
 @helper
-@borrows
 def _allowed_cuts(entries: Array, weights: Array, least: float) -> tuple[int, int]:
     """The first and last entry that the right side may start at; the last is 0 if none may."""
     first, size = 0, 0.0
@@ -128,7 +125,6 @@ def _allowed_cuts(entries: Array, weights: Array, least: float) -> tuple[int, in
 
 
 @helper
-@borrows
 def scan(
     criterion: int,
     entries: Array,
@@ -193,7 +189,6 @@ def scan(
 
 
 @helper
-@borrows
 def _by_entropy(classes: Array, left_weight: float, weight: float) -> float:
     terms = 0.0
     for label in range(len(classes)):
@@ -202,7 +197,6 @@ def _by_entropy(classes: Array, left_weight: float, weight: float) -> float:
 
 
 @helper
-@borrows
 def rate_sides(
     criterion: int,
     classes: Array,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.engine.compiling import borrows, helper
+from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import NONE, Array, Record
 from rulelearn.learners.trees.criteria import CAPACITY, capacity, purity, term, x_log_x
 from rulelearn.learners.trees.cuts import LEFT, RIGHT, find_set, find_threshold, present_slots
@@ -59,7 +59,6 @@ class Search(NamedTuple):
 
 
 @helper
-@borrows
 def best_column(
     data: Data,
     recipe: Recipe,
@@ -115,7 +114,6 @@ def best_column(
 
 
 @helper
-@borrows
 def entries_of(column: Record, lists: Array, start: int, here: Here) -> tuple[Array]:
     """A node's part of a column's list; empty for a byte column."""
     if column["listed"]:
@@ -124,13 +122,11 @@ def entries_of(column: Record, lists: Array, start: int, here: Here) -> tuple[Ar
 
 
 @helper
-@borrows
 def next_seed(seed: int) -> int:
     return seed * MULTIPLIER % MODULUS
 
 
 @helper
-@borrows
 def _order_columns(order: int, seed: int, turns: Array) -> None:
     if order == IN_TURN:
         for turn in range(len(turns)):
@@ -144,7 +140,6 @@ def _order_columns(order: int, seed: int, turns: Array) -> None:
 
 
 @helper
-@borrows
 def _rate_values(
     recipe: Recipe, least: float, gap: int, here: Here, slots: Slots, found: Record
 ) -> None:
@@ -172,7 +167,6 @@ def _rate_values(
 
 
 @helper
-@borrows
 def _rate_single_values(least: float, gap: int, here: Here, slots: Slots, found: Record) -> None:
     """IBLE's feature of a column: the value that, against all others, has most capacity."""
     one, rest = here.classes[0]["sum"], here.classes[1]["sum"]
@@ -185,7 +179,6 @@ def _rate_single_values(least: float, gap: int, here: Here, slots: Slots, found:
 
 
 @helper
-@borrows
 def _by_gain_ratio(columns: Array, findings: Array, weight: float) -> int:
     """The best gain ratio among tests of at least average gain, with C4.5's own margins."""
     total, count = 0.0, 0
@@ -202,7 +195,6 @@ def _by_gain_ratio(columns: Array, findings: Array, weight: float) -> int:
 
 
 @helper
-@borrows
 def write_threshold(
     column: Record,
     entries: Array,
@@ -228,7 +220,6 @@ def write_threshold(
 
 
 @helper
-@borrows
 def write_values(
     recipe: Recipe, column: Record, slots: Slots, stop: int, node: Record, links: Array
 ) -> None:
@@ -255,7 +246,6 @@ def write_values(
 
 
 @helper
-@borrows
 def _put_lighter_first(column: Record, slots: Slots, stop: int, node: Record) -> None:
     """Values unseen here join the heavier set, unless each set is one of a column's two values."""
     gap, lead, values, sides = column["slot"], 0.0, 0, 0
@@ -271,7 +261,6 @@ def _put_lighter_first(column: Record, slots: Slots, stop: int, node: Record) ->
 
 
 @helper
-@borrows
 def mark_rows(
     data: Data, column: Record, entries: Array, here: Here, slots: Slots, cut: int, gap_branch: int
 ) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.engine.compiling import borrows, helper
+from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import Array, Record
 from rulelearn.learners.trees.criteria import CAPACITY, ENTROPY, TABLED, X_LOG_X, purity, term
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, Data
@@ -72,7 +72,6 @@ class Slots(NamedTuple):
 
 
 @helper
-@borrows
 def weigh_classes(
     data: Data,
     criterion: int,
@@ -114,7 +113,6 @@ def weigh_classes(
 
 
 @helper
-@borrows
 def weigh_quantity(
     data: Data,
     rows: Array,
@@ -152,7 +150,6 @@ def weigh_quantity(
 
 
 @helper
-@borrows
 def count_bytes(data: Data, here: Here, counts: Array) -> None:
     """Fill the slots of every byte column."""
     codes, first_slots = data.codes, data.first_slots
@@ -170,7 +167,6 @@ def count_bytes(data: Data, here: Here, counts: Array) -> None:
 
 
 @helper
-@borrows
 def count_list(entries: Array, here: Here, slots: Slots, start: int) -> int:
     """Fill a slot for each value of a listed column that the node holds; return their end."""
     counts, lines, stop = slots.counts, max(2, len(here.classes)), start + 1
@@ -191,7 +187,6 @@ def count_list(entries: Array, here: Here, slots: Slots, start: int) -> int:
 
 
 @helper
-@borrows
 def rate_slots(criterion: int, here: Here, slots: Slots, start: int, stop: int) -> None:
     """Turn some slots' counts into class sums, and find each one's size, weight and purity."""
     sizes, weights = slots.sizes[start:stop], slots.weights[start:stop]

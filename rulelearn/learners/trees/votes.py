@@ -64,7 +64,6 @@ def grow_ballots(
 
 
 @helper
-@borrows
 def _one_against_the_rest(data: Data, here: Here, answer: float) -> Here:
     """Label the node's own class 0 and all others 1. Capacity takes no heed of a class's worth."""
     classes = here.classes[:2]
@@ -80,7 +79,6 @@ def _one_against_the_rest(data: Data, here: Here, answer: float) -> Here:
 
 
 @helper
-@borrows
 def _elect(findings: Array, tolerance: float, votes: Array) -> int:
     """Give votes to the columns of most capacity, and return how many get one."""
     for count in range(MOST_VOTES):
@@ -99,7 +97,6 @@ def _elect(findings: Array, tolerance: float, votes: Array) -> int:
 
 
 @helper
-@borrows
 def _cast(
     data: Data,
     lists: Array,
@@ -137,7 +134,6 @@ def _cast(
 
 
 @helper
-@borrows
 def _part_scores(
     data: Data,
     recipe: Recipe,
@@ -183,7 +179,6 @@ def _part_scores(
 
 
 @helper
-@borrows
 def _purity(below: Array, start: int, stop: int, least: float) -> float:
     one, rest = below[0, stop] - below[0, start], below[1, stop] - below[1, start]
     return x_log_x(one) + x_log_x(rest) - x_log_x(one + rest) if one + rest >= least else -np.inf

@@ -34,7 +34,7 @@ def windowed(task: Task, grow: Grow, size: int, log: Log) -> Grow:
             if len(wrong) == 0:
                 break
             inside[wrong[: max(size, len(wrong) // 2)]] = True
-        shape.nodes["risk"] = node_losses(shape, part, weights, task)
+        shape.nodes["risk"] = node_losses(shape, task, rows, weights)
         return shape
 
     return grow_by_windows
