@@ -173,7 +173,7 @@ def _sum(expression: sympy.Expr) -> Formula:
 
 def _product(expression: sympy.Expr) -> Formula:
     coefficient, product = expression.as_coeff_Mul()
-    top, bottom = coefficient.as_numer_denom()
+    top, bottom = _as_ratio(coefficient) if product != 1 else coefficient.as_numer_denom()
     factors = [] if product == 1 else product.as_ordered_factors()
     above = [from_sympy(factor) for factor in factors if not _is_divisor(factor)]
     below = [from_sympy(f.base**-f.exp) for f in factors if _is_divisor(f)]
@@ -187,6 +187,15 @@ def _product(expression: sympy.Expr) -> Formula:
     if below:
         rest.append(("/", _chain(below[0], [("*", factor) for factor in below[1:]])))
     return _chain(above[0], rest)
+
+
+def _as_ratio(number: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """A long float that is one over a short one is written so: `x/8.314`."""
+    if number.is_Float and len(repr(size := abs(float(number)))) > 14:
+        divisor = float(f"{1 / size:.8g}")
+        if 1 / divisor == size:
+            return sympy.sign(number), sympy.Float(divisor)
+    return number.as_numer_denom()
 
 
 def _chain(first: Formula, rest: list[tuple[str, Formula]]) -> Formula:

@@ -48,11 +48,11 @@ def fit_curve(
 
     rows, names = _checked(points, names)
     inputs, outputs = [row[:-1] for row in rows], [row[-1] for row in rows]
-    polynomial = simplest_exact(inputs, outputs) if degree is None else None
-    if polynomial is None:
-        degree = _best_degree(inputs, outputs) if degree is None else degree
-        if degree < 0 or (degree > 1 and math.comb(len(names) + degree, degree) > len(rows)):
-            raise RulelearnError(f"{len(rows)} points cannot settle a curve of degree {degree}")
+    if degree is None:
+        polynomial = simplest_exact(inputs, outputs) or best_polynomial(inputs, outputs)
+    elif degree < 0 or (degree > 1 and math.comb(len(names) + degree, degree) > len(rows)):
+        raise RulelearnError(f"{len(rows)} points cannot settle a curve of degree {degree}.")
+    else:
         polynomial = fitted(_monomials(len(names), degree), inputs, outputs)
     number = sympy.Rational if passes_through(polynomial, inputs, outputs) else float
     symbols = [sympy.Symbol(name) for name in names]
@@ -107,8 +107,8 @@ def _subsets(monomials: int, rows: int, degree: int) -> Iterator[NDArray[np.intp
             yield np.array(list(combinations(range(monomials), size)))
 
 
-def _best_degree(inputs: Points, outputs: Sequence[float]) -> int:
-    """By the Bayesian information criterion, keeping at least two points for each term."""
+def best_polynomial(inputs: Points, outputs: Sequence[float]) -> Polynomial:
+    """Of the degree that the Bayesian information criterion picks, with two points or more a term."""
     x, y = np.array(inputs, float), np.array(outputs, float)
     rows, width = x.shape
 
@@ -119,7 +119,7 @@ def _best_degree(inputs: Points, outputs: Sequence[float]) -> int:
 
     most = min(rows // 2, _MOST_MONOMIALS)
     higher = (d for d in range(2, _HIGHEST_DEGREE + 1) if math.comb(width + d, d) <= most)
-    return min([1, *higher], key=criterion)
+    return fitted(_monomials(width, min([1, *higher], key=criterion)), inputs, outputs)
 
 
 def _monomials(width: int, degree: int) -> list[Monomial]:
@@ -187,10 +187,17 @@ def _whole_numbers(column: Sequence[int | Fraction]) -> tuple[int, list[int]]:
     return scale, [number.numerator * (scale // number.denominator) for number in column]
 
 
-def as_formula(polynomial: Polynomial, terms: Sequence[Column | Variable]) -> Formula:
-    """Highest degree first, unless another term first avoids a leading minus sign."""
+def as_formula(
+    polynomial: Polynomial, terms: Sequence[Column | Variable], is_exact: bool = True
+) -> Formula:
+    """Highest degree first, unless another term first avoids a leading minus sign.
+
+    The coefficients of an inexact fit are written as decimals.
+    """
     if not polynomial:
         return 0
+    if not is_exact:
+        polynomial = {m: Fraction(f"{float(c):.10g}") for m, c in polynomial.items()}
     order = sorted(polynomial, key=lambda monomial: (-len(monomial), monomial))
     first = next((monomial for monomial in order if polynomial[monomial] > 0), order[0])
     rest = tuple(
@@ -206,7 +213,7 @@ def _term(coefficient: Fraction, monomial: Monomial, terms: Sequence[Column | Va
     top, bottom = coefficient.as_integer_ratio()
     powers = {terms[position]: monomial.count(position) for position in monomial}
     factors: list[Formula] = [t if n == 1 else Call("pow", (t, n)) for t, n in powers.items()]
-    if bottom > 20 and top not in (1, -1) and as_written(float(coefficient)) == coefficient:
+    if bottom > 5 and top not in (1, -1) and as_written(float(coefficient)) == coefficient:
         factors, bottom = [float(coefficient), *factors], 1
     elif abs(top) != 1 or not factors:
         factors.insert(0, top)
@@ -242,8 +249,7 @@ def _checked(
 def _parsed(text: str) -> list[tuple[Any, ...]]:
     from rulelearn.language.parsing import parse_statements
 
-    statements = list(parse_statements(text))
-    for statement in statements:
-        if not isinstance(statement, tuple):
-            raise RulelearnError(f"{statement} is not a point such as (0, 2, 7)")
-    return statements
+    rules, _, rows = parse_statements(text)
+    if rules:
+        raise RulelearnError(f"{rules[0]} is not a point such as (0, 2, 7)", *rules[0].place)
+    return [row.cells for row in rows]

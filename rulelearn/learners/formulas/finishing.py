@@ -1,0 +1,102 @@
+"""From a shortlist to the law: the last refit, the snapping of numbers, and the choice."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rulelearn.learners.formulas.constants import Snapped, snapped
+from rulelearn.learners.formulas.expressions import Factor, Sum, Term, normal, scaled, size
+from rulelearn.learners.formulas.fitting import EXACT, Fit, Program, Sample, fit, predict
+from rulelearn.learners.formulas.kernels import GROUP, INNER
+from rulelearn.learners.formulas.shortlist import NATS_PER_SIZE, Shortlist, is_exact
+
+_FINALISTS = 3
+_CHUNK_ROWS = 8192
+
+
+def finished(shortlist: Shortlist, everything: Sample) -> Snapped:
+    """The cheapest of the best few fits, once their numbers are snapped.
+
+    Where `everything` has more rows than the shortlist saw, they all bear on the numbers.
+    """
+    finalists = sorted(shortlist.safe_fits(), key=shortlist.cost)[:_FINALISTS]
+    best, sample = finalists[0], shortlist.sample
+    if is_exact(best):
+        few = sample.take(slice(0, None, len(sample) // 100 + 1))
+        short = fit(shortlist.shortened(fit(best.expression, few), few).expression, sample)
+        return _snapped(short if is_exact(short) else best, shortlist, sample, 1)[1]
+    close = [each for each in finalists if shortlist.cost(each) < shortlist.cost(best) + 15]
+    (_, law), best = min(
+        ((_snapped(f, shortlist, sample, 1), f) for f in close), key=lambda pair: pair[0][0]
+    )
+    if len(everything) == len(sample):
+        return law
+    # The sample stands in for all the rows, with the values of their fit as its target.
+    refitted = _refitted(best.expression, shortlist.weighted(everything))
+    stand_in = replace(sample, target=predict(refitted, sample))
+    share = len(sample) / len(everything)
+    return _snapped(best._replace(expression=refitted), shortlist, stand_in, share)[1]
+
+
+def _snapped(
+    best: Fit, shortlist: Shortlist, sample: Sample, share: float
+) -> tuple[float, Snapped]:
+    """The cost in nats and the law, in whichever scaling of its brackets has simpler numbers."""
+    rows = shortlist.rows_that_count
+    scatter = max(best.error, 10 * EXACT) * math.sqrt(share / rows)
+
+    def cost(law: Snapped) -> float:
+        if not shortlist.is_safe(best._replace(expression=law.expression)):
+            return math.inf
+        misfit = rows * math.log(max(law.error, 1000 * EXACT, best.error * (share < 1)))
+        return misfit + NATS_PER_SIZE * size(normal(law.expression)) + law.cost
+
+    forms = dict.fromkeys([best.expression, _regauged(best.expression)])
+    laws = [snapped(form, sample, scatter) for form in forms]
+    if min(map(cost, laws)) == math.inf:  # Rounding took it over the edge of its domain.
+        laws = [snapped(best.expression, sample, scatter * 1e-6)]
+    return min(((cost(law), law) for law in laws), key=lambda pair: pair[0])
+
+
+def _refitted(expression: Sum, sample: Sample) -> Sum:
+    """One Gauss-Newton step over many rows, a chunk at a time. From a fit to a few thousand of
+    them it lands well within the standard errors."""
+    program = Program.of(expression)
+    count = int(program.free.sum())
+    sums = np.zeros((count, count + 1))
+    for start in range(0, len(sample), _CHUNK_ROWS):
+        rows = slice(start, start + _CHUNK_ROWS)
+        columns = np.ascontiguousarray(sample.columns[:, rows])
+        part = replace(
+            sample, columns=columns, target=sample.target[rows], weights=sample.weights[rows]
+        )
+        trace, jacobian = program.run(part)
+        sums += jacobian @ np.vstack([jacobian, part.weights * (part.target - trace[INNER, 0])]).T
+    if not np.isfinite(sums).all():
+        return expression
+    scales = np.sqrt(sums.diagonal()) + 1e-150
+    step = np.linalg.lstsq(sums[:, :-1] / np.outer(scales, scales), sums[:, -1] / scales, 1e-10)[0]
+    numbers = program.numbers.copy()
+    numbers[program.free] += step / scales
+    return program._replace(numbers=numbers).written_into(expression)
+
+
+def _regauged(terms: Sum) -> Sum:
+    """With the last coefficient in each bracket fixed at 1, and not the first: T + 110.4 may be
+    simpler than 1 + T/110.4."""
+    result = []
+    for term in terms:
+        coefficient, factors = term.coefficient, list[Factor]()
+        for factor in term.factors:
+            inside = _regauged(factor.terms)
+            if factor.kind == GROUP and term.free:
+                unit = abs(inside[-1].coefficient)
+                *rest, last = scaled(inside, 1 / unit)
+                inside = (*rest, Term(float(np.sign(last.coefficient)), last.factors, False))
+                coefficient *= float(np.float64(unit) ** factor.power)
+            factors.append(factor._replace(terms=inside))
+        result.append(Term(coefficient, tuple(factors), term.free))
+    return tuple(result)

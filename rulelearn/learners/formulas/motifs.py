@@ -1,0 +1,64 @@
+"""Parts that recur in good approximations, and so are likely to be parts of the law."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rulelearn.learners.formulas.expressions import (
+    Sum,
+    Term,
+    all_factors,
+    call,
+    column,
+    normal,
+    size,
+)
+from rulelearn.learners.formulas.kernels import COLUMN, COS, EXP, GROUP, LOG, SIN
+
+
+def motifs(expressions: Iterable[Sum]) -> list[Term]:
+    """Arguments, brackets and functions with their numbers rounded, the commonest first."""
+    counts = Counter[Term]()
+    for expression in expressions:
+        parts = (normal((part,)) for part in _parts(expression))
+        found = [
+            Term(1.0, part[0].factors) if len(part) == 1 else call(GROUP, part)
+            for part in parts
+            if part
+        ]
+        counts.update(dict.fromkeys((part for part in found if 5 < size((part,)) <= 22), 1))
+    return [motif for motif, _ in counts.most_common()]
+
+
+def _parts(expression: Sum) -> Iterator[Term]:
+    for factor in all_factors(expression):
+        terms = _rounded(factor.terms)
+        yield from map(_upright, terms)
+        if len(terms) > 1:
+            yield call(GROUP, terms)
+        if factor.kind in (EXP, LOG, SIN, COS):
+            yield call(factor.kind, terms)
+
+
+def _rounded(terms: Sum) -> Sum:
+    """Coefficients become 1 or -1, and powers halves."""
+    return tuple(
+        Term(
+            1.0 if term.coefficient > 0 else -1.0,
+            tuple(
+                f._replace(terms=_rounded(f.terms), power=round(2 * f.power) / 2, free=False)
+                for f in term.factors
+            ),
+        )
+        for term in terms
+    )
+
+
+def _upright(term: Term) -> Term:
+    """Of all the powers of a monomial, the one whose least power is 1 and whose first is positive."""
+    factors = [factor for factor in term.factors if factor.power]
+    if not factors or any(factor.kind != COLUMN for factor in factors):
+        return term
+    unit = min(abs(factor.power) for factor in factors) * (1 if factors[0].power > 0 else -1)
+    return Term(1.0, tuple(column(factor.column, factor.power / unit) for factor in factors))

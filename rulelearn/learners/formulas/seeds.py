@@ -1,0 +1,98 @@
+"""Where a search starts, and the banks that it draws on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from random import Random
+
+import numpy as np
+
+from rulelearn.learners.formulas import kernels as k
+from rulelearn.learners.formulas.additions import rebuild_sum, two_terms
+from rulelearn.learners.formulas.bank import Bank
+from rulelearn.learners.formulas.expressions import ONE, Factor, Sum, Term, column
+from rulelearn.learners.formulas.fitting import Sample, loosened, predict
+from rulelearn.learners.formulas.grammar import Shelf, grammar_shelf, shaped_shelves
+from rulelearn.learners.formulas.products import Product
+from rulelearn.learners.formulas.sites import Anatomy, first
+from rulelearn.learners.formulas.tune import P
+
+
+class Banks:
+    """Small expressions in the sample's columns and some motifs. Each bank is built when needed."""
+
+    def __init__(self, sample: Sample, motifs: Sequence[Term]) -> None:
+        self._atoms = [*(Term(1.0, (column(j),)) for j in sample.used), *motifs]
+        self._values = np.array([predict((atom,), sample) for atom in self._atoms])
+        self._width = len(sample.used)
+
+    @cached_property
+    def terms(self) -> Shelf:
+        return grammar_shelf(self._atoms, self._values, P["small"])
+
+    @cached_property
+    def small(self) -> Bank:
+        return self._bank(self.terms, P["smallu"], waves=3 if self._width < 3 else 0)
+
+    @cached_property
+    def large(self) -> Bank:
+        terms = grammar_shelf(self._atoms, self._values, P["big"])
+        return self._bank(terms, P["bigu"], waves=self._width + 1)
+
+    def _bank(self, terms: Shelf, arguments: int, waves: int) -> Bank:
+        shelf = grammar_shelf(self._atoms, self._values, arguments, surcharge=1)
+        return Bank([terms, *shaped_shelves(shelf, waves)])
+
+
+def plain_seeds(sample: Sample, random: Random) -> list[Sum]:
+    """A constant, a power law, and a plane with and without its constant."""
+    plain = Anatomy((ONE,), sample, random)
+    plane = tuple(Term(1.0, (column(j),)) for j in sample.used)
+    return [(ONE,), Product(plain, plain.sites[0]).with_no_more()[1](), plane, (ONE, *plane)]
+
+
+def seeds(sample: Sample, banks: Banks, random: Random) -> Iterator[Sum]:
+    """The best product or sum that the banks offer, alone and inside each frame."""
+    yield from plain_seeds(sample, random)
+    plain = Anatomy((ONE,), sample, random)
+    product = Product(plain, plain.sites[0])
+    yield from first(product.with_factor(banks.small), 6)
+    yield from first(product.with_two_factors(banks.small), 3)
+    yield from first(two_terms(plain, plain.sites[0], banks.small), 3)
+    power_law = [factor for term in product.with_no_more()[1]() for factor in term.factors]
+    for frame in _frames(sample, random):
+        yield from _filled(Anatomy(frame, sample, random), banks, power_law)
+    yield from first(product.with_factor(banks.large), 4)
+    for expression in first(product.with_factor(banks.large, each_family=True), 16):
+        yield from (expression, loosened(expression, sample.loose))
+    yield from first(product.with_two_factors(banks.large), 3)
+
+
+def _frames(sample: Sample, random: Random) -> Iterator[Sum]:
+    """Each is an offset plus a function or power of a placeholder."""
+    low, high = float(sample.target.min()), float(sample.target.max())
+    peak, margin = max(-low, high), (high - low) * 10 ** random.uniform(-2.5, -0.5)
+    offsets = [low - margin, high + margin]
+    offsets += [unit for unit in (1.0, -1.0) if peak < 100 and not low < unit < high]
+    frames = [(0.0, k.GROUP, power) for power in (1.0, -1.0, 0.5, -0.5)] + [(0.0, k.EXP, 1.0)]
+    frames += [(0.0, k.LOG, 1.0)] * (peak < 30)
+    frames += [(0.0, kind, 1.0) for kind in (k.ACOS, k.ASIN, k.ATAN) if peak <= np.pi]
+    frames += [(offset, kind, 1.0) for offset in offsets for kind in (k.GROUP, k.EXP)]
+    for offset, kind, power in frames:
+        sign = -1.0 if kind in (k.GROUP, k.EXP) and sample.target.mean() < offset else 1.0
+        yield Term(sign, (Factor(kind, (Term(0.5),), power),)), Term(offset, (), False)
+
+
+def _filled(frame: Anatomy, banks: Banks, power_law: list[Factor]) -> Iterator[Sum]:
+    outer, offset = frame.expression
+    kind, power, site = outer.factors[0].kind, outer.factors[0].power, frame.sites[1]
+    product = Product(frame, site)
+    yield product.with_no_more()[1]()
+    if kind != k.GROUP or offset.coefficient:
+        yield from first(product.with_factor(banks.small), 2)
+    if kind != k.GROUP or not offset.coefficient:
+        yield from first(rebuild_sum(frame, site, banks.terms), 2)
+    if kind == k.GROUP and not offset.coefficient:
+        whole = tuple(column(f.column, float(round(f.power / power))) for f in power_law)
+        yield from first(rebuild_sum(frame, site, banks.terms, Term(1.0, whole)), 2)
