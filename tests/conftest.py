@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import warnings
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +22,19 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# scikit-learn skips its array API check without this.
+os.environ.setdefault("SCIPY_ARRAY_API", "1")
+
 ROOT = Path(__file__).parent.parent
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where every judge is meant to be installed, a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("RULELEARN_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
 
 
 class Result(NamedTuple):
@@ -34,8 +47,9 @@ class Result(NamedTuple):
 def run():
     """Run the command in this process. Any error but our own fails the test."""
 
-    def command(*arguments):
-        out, err, status = io.StringIO(), io.StringIO(), 0
+    def command(*arguments, as_one=False):
+        out, status = io.StringIO(), 0
+        err = out if as_one else io.StringIO()
         with (
             contextlib.redirect_stdout(out),
             contextlib.redirect_stderr(err),

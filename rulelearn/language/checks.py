@@ -21,7 +21,7 @@ from rulelearn.language.conditions import (
 )
 from rulelearn.language.rules import Assignment, Equation, Rule
 from rulelearn.language.terms import Column, Variable
-from rulelearn.language.words import name_text
+from rulelearn.language.words import name_text, quote
 
 
 class Mistake(Exception):
@@ -127,23 +127,29 @@ def check_rule(rule: Rule) -> None:
         raise Mistake(message, (rule, _word(f"?{name}")))
 
 
-def check_arities(rules: Iterable[Rule]) -> None:
-    """Each predicate has one number of arguments."""
-    first_use: dict[str, tuple[int, int | None]] = {}
-    for rule in rules:
+def second_arities(rules: Iterable[Rule]) -> Iterator[tuple[str, int, Rule, int, Rule]]:
+    """Each use of a predicate with another arity than at first: its name, the arity and rule of
+    this use, and those of the first."""
+    first_use: dict[str, tuple[int, Rule]] = {}
+    for rule in (rule for rule in rules if isinstance(rule.conclusion, Atom | Not)):
         for test in tests(parts(rule)):
-            atom = test if isinstance(test, Atom) else test.subject
-            if not isinstance(atom, Atom):
-                continue
-            arity = len(atom.arguments) + (atom is not test)
-            expected, line = first_use.setdefault(atom.predicate, (arity, rule.place[1]))
-            if arity != expected:
-                message = (
-                    f"{name_text(atom.predicate)} has {counted(arity, 'argument')} here "
-                    f"but {expected} on line {line}. A predicate has one arity: add the missing "
-                    "argument, or use another name."
-                )
-                raise Mistake(message, (rule, re.escape(atom.predicate)))
+            if isinstance(atom := getattr(test, "subject", test), Atom):
+                arity = len(atom.arguments) + (atom is not test)
+                first = first_use.setdefault(atom.predicate, (arity, rule))
+                if arity != first[0]:
+                    yield atom.predicate, arity, rule, *first
+
+
+def check_arities(rules: Iterable[Rule], text: str) -> None:
+    """A predicate has one arity, unless backquotes show that Prolog's `p/1` and `p/2` are meant."""
+    for name, arity, rule, expected, first in second_arities(rules):
+        if quote(name, "`") not in text or not variables(parts(rule)):
+            message = (
+                f"{name_text(name)} has {counted(arity, 'argument')} here but {expected} on line "
+                f"{first.place[1]}. A predicate has one arity: add the missing argument, or use "
+                "another name."
+            )
+            raise Mistake(message, (rule, re.escape(name)))
 
 
 def variable_like(rule: Rule) -> frozenset[str]:

@@ -42,7 +42,7 @@ def parse_statements(text: str, source: str = "") -> Statements:
                 default = rule
             else:
                 rules.append(rule)
-        check_arities(rules)
+        check_arities(rules, text)
     return Statements(rules, default, [item for item in items if isinstance(item, Row)])
 
 

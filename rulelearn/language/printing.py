@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from rulelearn.language import terms
-from rulelearn.language.checks import variable_like
+from rulelearn.language.checks import second_arities, variable_like
 from rulelearn.language.conditions import (
     Atom,
     Comparison,
@@ -89,12 +89,16 @@ class Notation:
     operators: tuple[tuple[str, str], ...] = ()
     quoted: frozenset[str] = frozenset()
     """Plain words to quote all the same, since bare they would look like variables."""
+    backquoted: frozenset[str] = frozenset()
+    """Predicates to backquote all the same, since they have two arities."""
 
     def rule_set(self, rule_set: RuleSet) -> str:
         match rule_set:
             case RuleSet((Rule((), Equation() as formula, ()),), None):
                 return self.conclusion(formula)
-        lines = [*map(self.rule, rule_set.rules), *self._else(rule_set.default)]
+        overloaded = frozenset(name for name, *_ in second_arities(rule_set.rules))
+        notation = replace(self, backquoted=overloaded)
+        lines = [*map(notation.rule, rule_set.rules), *self._else(rule_set.default)]
         if rule_set.is_quantity and rule_set.target is not None:
             lines.insert(0, f"QUANTITY {name_text(rule_set.target)}")
         return "\n".join(lines)
@@ -125,7 +129,8 @@ class Notation:
         match condition:
             case Atom(predicate, arguments):
                 listed = f"({self._terms(arguments)})" if arguments else ""
-                return name_text(predicate) + listed
+                is_marked = predicate in self.backquoted
+                return (quote(predicate, "`") if is_marked else name_text(predicate)) + listed
             case Comparison(subject, or_missing=True) | Membership(subject, or_missing=True):
                 test = self.condition(replace(condition, or_missing=False))
                 return f"({test}{self.or_}{self._subject(subject)} IS MISSING)"

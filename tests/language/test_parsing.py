@@ -25,6 +25,7 @@ SPELLINGS = {
     "IF score > 1 AND quantity = 2 THEN quantity = 3": (
         "IF score > 1 AND quantity = 2 THEN quantity = 3"
     ),
+    "`p`(?a) ∧ p(?a, 1) → q(?a)": "IF `p`(?a) AND `p`(?a, 1) THEN q(?a)",
     "score(?a, ?b) → quantity(?a)": "IF score(?a, ?b) THEN quantity(?a)",
     "点数（?c）∈｛J，Q｝→脸（?c）。": "IF 点数(?c) IN {J, Q} THEN 脸(?c)",
     "IF a = “x y” AND b = 'z' THEN c = d": 'IF a = "x y" AND b = z THEN c = d',

@@ -12,7 +12,7 @@ from rulelearn.errors import RulelearnError
 STDIN = Path("-")
 
 ENCODINGS = ["utf_16", "gb18030", "big5", "cp1252"]
-"""Those told apart unasked, besides UTF-8. Among all encodings, short GBK text passes for Korean."""
+"""Those told apart unasked, besides UTF-8. Among all, short GBK text passes for Korean."""
 
 
 def source_name(path: Path) -> str:
