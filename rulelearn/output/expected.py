@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain, count
 from typing import Literal, TypeAlias, cast
 
 from rulelearn.engine.cover import column_kinds
+from rulelearn.engine.evaluation import classes_of
 from rulelearn.language.conditions import Comparison, Membership, Missing, tests
 from rulelearn.language.numbers import plain
 from rulelearn.language.printing import term_text
-from rulelearn.language.rules import Assignment, Rule, RuleSet
+from rulelearn.language.rules import Rule, RuleSet
 from rulelearn.language.terms import Column, Value
 from rulelearn.language.words import read_value
 
@@ -28,10 +31,9 @@ NUMBER = "[-+]?((0|[1-9][0-9]*)([.][0-9]*)?|[.][0-9]+)([eE][-+]?[0-9]+)?"
 
 def expected_types(rule_set: RuleSet) -> dict[str, Type]:
     """The type of each column that the rules read, in order of first use."""
-    distinct = {c for rule in rule_set.rules for c in rule.conditions}
-    compared = {t.subject for t in tests(distinct) if isinstance(t, Comparison | Membership)}
+    compared = set(map(column_of, _distinct_tests(rule_set)))
     return {
-        name: kind if kind != "value" else "number" if Column(name) in compared else "any"
+        name: kind if kind != "value" else "number" if name in compared else "any"
         for name, kind in column_kinds(rule_set).items()
     }
 
@@ -85,8 +87,33 @@ def reachable(rule_set: RuleSet) -> tuple[tuple[Rule, ...], Rule | None]:
 
 def class_values(rule_set: RuleSet) -> dict[Value, Scalar]:
     """Each class for a form that has one type for all of them: text, where they are mixed."""
-    conclusions = (rule.conclusion for rule in rule_set.with_default)
-    classes = [c.value for c in conclusions if isinstance(c, Assignment)]
+    classes = [] if rule_set.is_quantity else classes_of(rule_set)
     if any(all(isinstance(c, kind) for c in classes) for kind in (int | float, date)):
         return {value: cast(Scalar, value) for value in classes}
     return {value: value if isinstance(value, str) else term_text(value) for value in classes}
+
+
+def are_truths(rule_set: RuleSet) -> bool:
+    """Whether the classes are the words True and False, which `predict` gives as Booleans."""
+    return class_values(rule_set).keys() <= {"True", "False"}
+
+
+def columns_tested_for(rule_set: RuleSet, fits: Callable[[str], bool]) -> set[str]:
+    """The columns that are compared with words that fit, and with nothing else."""
+    verdicts: dict[str, bool] = {}
+    for test in _distinct_tests(rule_set):
+        values = test.values if isinstance(test, Membership) else (test.value,)
+        all_fit = all(isinstance(value, str) and fits(value) for value in values)
+        verdicts[column_of(test)] = all_fit and verdicts.get(column_of(test), True)
+    return {name for name, all_fit in verdicts.items() if all_fit}
+
+
+def _distinct_tests(rule_set: RuleSet) -> Iterator[Comparison | Membership]:
+    distinct = {condition for rule in rule_set.rules for condition in rule.conditions}
+    return (test for test in tests(distinct) if isinstance(test, Comparison | Membership))
+
+
+def unused_name(wanted: str, taken: Container[str]) -> str:
+    """The wanted name or, where that is taken, it with the first number that is free."""
+    names = chain([wanted], (f"{wanted}_{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)

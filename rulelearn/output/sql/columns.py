@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
 from sqlglot import exp
 
-from rulelearn.errors import RulelearnError
-from rulelearn.language.conditions import Comparison, Condition, Membership, tests
+from rulelearn.language.conditions import Condition
 from rulelearn.language.rules import RuleSet
 from rulelearn.language.words import name_text
-from rulelearn.output.expected import column_of, expected_types, operands, reachable
+from rulelearn.output.expected import columns_tested_for, expected_types, reachable
 from rulelearn.output.sql.conditions import TRUTH_WORDS, Writer
-from rulelearn.output.sql.dialects import Dialect, Sql, all_of
+from rulelearn.output.sql.dialects import Dialect, Sql, all_of, comment
 from rulelearn.output.sql.guards import guard
 
 _TYPE_WORDS = {"text": "text", "number": "number", "date": "date or timestamp", "any": "any type"}
@@ -39,25 +36,9 @@ def column_sql(rule_set: RuleSet, dialect: Dialect, table: str | None) -> str:
 def stated_writer(rule_set: RuleSet, dialect: Dialect) -> Writer:
     """A writer for a table that is not at hand, whose columns are as the rules use them."""
     types = expected_types(rule_set)
-    folded = Counter(map(str.lower, types))
-    if dialect.folds_names and (twins := [name for name in types if folded[name.lower()] > 1]):
-        raise RulelearnError(
-            f"{dialect.title} cannot tell the columns {' and '.join(map(repr, twins))} apart, "
-            "since it ignores the case of names. Rename one."
-        )
-    maybe_boolean = {name for name, type_ in types.items() if type_ == "text"}
-    for test in tests({condition for rule in rule_set.rules for condition in rule.conditions}):
-        if isinstance(test, Comparison | Membership):
-            found = operands(test, "text")
-            if found.spelt or any(str(word).lower() not in TRUTH_WORDS for word in found.values):
-                maybe_boolean.discard(column_of(test))
+    dialect.check_names(types, "columns")
+    maybe_boolean = columns_tested_for(rule_set, lambda word: word.lower() in TRUTH_WORDS)
     return Writer(dialect, types, maybe_boolean)
-
-
-def comment(lines: list[str]) -> str:
-    """A block comment that nothing in the lines can end or nest."""
-    text = "\n   ".join(lines)
-    return "/* " + re.sub(r"\*(?=/)|/(?=\*)", r"\g<0> ", text) + " */"
 
 
 def _heading(rule_set: RuleSet, writer: Writer, is_guarded: bool) -> list[str]:

@@ -25,6 +25,7 @@ from rulelearn.output.expected import (
     NUMBER,
     Operands,
     Type,
+    are_truths,
     class_values,
     column_of,
     operands,
@@ -80,13 +81,15 @@ class Writer:
     def outcomes(self, rule_set: RuleSet) -> Callable[[Rule], Sql]:
         """A function that gives what each of these rules concludes, all in one type."""
         classes = class_values(rule_set)
+        is_boolean = are_truths(rule_set) and self.dialect.booleans != "digits"
         arithmetic = Arithmetic(self.dialect, lambda leaf: self.cell(leaf.name))
 
         def outcome(rule: Rule) -> Sql:
             if isinstance(rule.conclusion, Equation):
                 return arithmetic.value(rule.conclusion.formula)
             assert isinstance(rule.conclusion, Assignment)
-            return self.dialect.literal(classes[rule.conclusion.value])
+            value = classes[rule.conclusion.value]
+            return exp.Boolean(this=value == "True") if is_boolean else self.dialect.literal(value)
 
         return outcome
 
@@ -158,7 +161,7 @@ class Writer:
             yield among(self.value(name), [literal(word) for word in listed], negated)
         if test.spelt:
             numbers = [self.dialect.threshold(value) for value in test.spelt]
-            spells = among(self._spelt_number(name), numbers)
+            spells = among(spelt_number(self.dialect, self.value(name)), numbers)
             yield compare(_weight(spells, 1), "=", number(0)) if negated else spells
 
     def _as_booleans(self, words: list[str]) -> list[str]:
@@ -166,28 +169,24 @@ class Writer:
             return [_DIGITS[word] for word in words if word in _DIGITS]
         return words if self.dialect.booleans else []
 
-    def _spelt_number(self, name: str) -> Sql:
-        """The number that a cell of text spells, or NULL. `007` spells none."""
-        text, literal = self.value(name), self.dialect.literal
-        if self.dialect.name not in ("sqlite", "tsql"):
-            matches = exp.RegexpLike(this=text, expression=literal(f"^{NUMBER}$"))
-            return case([(matches, cast(self.value(name), "DOUBLE"))])
-        # These two have no regular expressions.
-        if self.dialect.name == "sqlite":
-            like: Callable[..., Sql] = exp.Glob
-            patterns = ["0[0-9]*", "[-+]0[0-9]*", "*[^-+.eE0-9]*"]
-            is_number = compare(cast(text, "DOUBLE"), "=", self.value(name))
-            spelt = case([(is_number, cast(self.value(name), "DOUBLE"))])
-        else:
-            like, patterns = exp.Like, ["0[0-9]%", "[-+]0[0-9]%", "%[^-+.eE0-9]%", ""]
-            spelt = exp.TryCast(this=text, to=exp.DataType.build("DOUBLE"))
-        odd = any_of(like(this=self.value(name), expression=literal(p)) for p in patterns)
-        return case([(odd, exp.Null())], spelt)
-
     def _score(self, score: Score) -> Sql:
         votes = (_weight(self.holds(test), weight) for test, weight in score.votes)
         total = reduce(lambda left, right: exp.Add(this=left, expression=right), votes)
         return compare(total, score.operator, self.dialect.threshold(score.value))
+
+
+def spelt_number(dialect: Dialect, text: Sql) -> Sql:
+    """The number that some text spells, or NULL. A code such as `007` spells none."""
+    double = cast(text.copy(), "DOUBLE")
+    if dialect.name not in ("sqlite", "tsql"):  # These two have no regular expressions.
+        pattern = dialect.literal(f"^{NUMBER}$")
+        return case([(exp.RegexpLike(this=text.copy(), expression=pattern), double)])
+    like, anything = (exp.Glob, "*") if dialect.name == "sqlite" else (exp.Like, "%")
+    patterns = (p.replace("*", anything) for p in ("", "0[0-9]*", "[+-]0[0-9]*", "*[^-+.eE0-9]*"))
+    is_odd = any_of(like(this=text.copy(), expression=dialect.literal(p)) for p in patterns)
+    if dialect.name == "tsql":
+        return case([(is_odd, exp.Null())], exp.TryCast(**double.args))
+    return case([(is_odd, exp.Null()), (compare(double.copy(), "=", text.copy()), double)])
 
 
 def _weight(test: Sql, weight: int | float) -> Sql:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, reduce
@@ -52,13 +54,15 @@ class Dialect:
     def _generator(self) -> Any:
         return sqlglot.Dialect.get_or_raise(self.name).generator()
 
-    def text(self, sql: Sql) -> str:
-        """The SQL on one line. The tree is used up."""
+    def text(self, sql: Sql, pretty: bool = False) -> str:
+        """The SQL, on one line unless it is to be pretty. The tree is used up."""
         root = exp.Paren(this=sql)
         for negation in list(root.find_all(exp.Not)):
             if isinstance(test := negation.this, exp.In):  # sqlglot would write `NOT x IN (…)`.
                 test.set("this", exp.Var(this=f"{self.text(test.this)} NOT"))
                 negation.replace(test)
+        if pretty:
+            return str(root.this.sql(self.name, copy=False, pretty=True))
         return str(self._generator.generate(root.this, copy=False))
 
     def identifier(self, name: str) -> Sql:
@@ -67,6 +71,14 @@ class Dialect:
         if self.name == "sqlite":  # It takes "name" for text when there is no such column.
             return exp.Var(this="`" + name.replace("`", "``") + "`")
         return exp.Identifier(this=name, quoted=True)
+
+    def check_names(self, names: Collection[str], what: str) -> None:
+        """Refuse names that this engine would take for one."""
+        fold = str.lower if self.folds_names else str
+        uses = Counter(map(fold, names))
+        if twins := [name for name in names if uses[fold(name)] > 1]:
+            listed = " and ".join(map(repr, twins))
+            raise RulelearnError(f"{self.title} cannot tell the {what} {listed} apart. Rename one.")
 
     def column(self, name: str) -> Sql:
         return exp.Column(this=self.identifier(name))
@@ -120,6 +132,12 @@ def dialect_named(name: str | None) -> Dialect:
     if (key := _OTHER_NAMES.get(key, key)) not in DIALECTS:
         raise RulelearnError(f"there is no dialect {name!r}. {suggestion(key, DIALECTS)}")
     return DIALECTS[key]
+
+
+def comment(lines: list[str]) -> str:
+    """A block comment that nothing in the lines can end or nest."""
+    text = "\n   ".join(lines)
+    return "/* " + re.sub(r"\*(?=/)|/(?=\*)", r"\g<0> ", text) + " */"
 
 
 def _check_text(text: str) -> None:
