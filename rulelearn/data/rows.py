@@ -38,12 +38,24 @@ def distinct(values: Codes) -> Codes:
     return ordered[run_starts(ordered)]  # type: ignore[no-any-return]
 
 
+def stable_order(keys: Codes) -> Codes:
+    """A stable argsort. Sorting the keys with their places packed in is far quicker."""
+    shift = len(keys).bit_length()
+    if len(keys) < 256 or max(int(keys.max()), -int(keys.min())) << shift > LARGEST_KEY:
+        return keys.argsort(kind="stable")
+    packed = keys.astype(np.int64) << shift | np.arange(len(keys))
+    packed.sort()
+    return packed & (1 << shift) - 1  # type: ignore[no-any-return]
+
+
 def first_rows(keys: Codes) -> Codes | slice:
     """Picks the first row with each key, and keeps their order."""
-    if len(distinct(keys)) == len(keys):
-        return slice(None)
-    order = keys.argsort(kind="stable")
-    return np.sort(order[run_starts(keys[order])])
+    if (keys[1:] >= keys[:-1]).all():
+        starts = run_starts(keys)
+        return slice(None) if len(starts) == len(keys) else starts
+    order = stable_order(keys)
+    starts = run_starts(keys[order])
+    return slice(None) if len(starts) == len(keys) else np.sort(order[starts])
 
 
 def distinct_rows(rows: Codes) -> Codes:

@@ -95,7 +95,8 @@ def solve(
         bound = set(table.variables)
         condition, pending = next_step(pending, bound, bindable, partial(_growth, bound, database))
         live = set(keep).union(*map(variables_of, pending))
-        table = _apply(condition, table, database, live, witnesses)
+        before, table = table.size, _apply(condition, table, database, live, witnesses)
+        database.watch(before + table.size)
         if table.columns.keys() - live - dropped or isinstance(condition, Or):
             table = (table if witnesses else table.only(live)).distinct(live)
             dropped = table.columns.keys() - live

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,20 +11,25 @@ import numpy as np
 from rulelearn.data.facts import Facts, Predicate
 from rulelearn.data.rows import Codes, distinct
 from rulelearn.engine.datalog.fixpoint import saturate
-from rulelearn.engine.datalog.joins import covers
+from rulelearn.engine.datalog.joins import TooLarge, covers
 from rulelearn.engine.datalog.planning import concluded, dependencies, head_of, uses
-from rulelearn.engine.datalog.store import Database, Relation, no_rows
+from rulelearn.engine.datalog.store import Database, Mask, Relation, no_rows
 from rulelearn.errors import RulelearnError, listing
+from rulelearn.language.conditions import Atom
 from rulelearn.language.rules import Rule, RuleSet
+
+SHOWN = 5
 
 
 @dataclass(frozen=True)
 class RuleCover:
-    """How many examples a rule concludes, and how many of those are false."""
+    """How many examples a rule concludes, and how many of those are false, and a few of each."""
 
     rule: Rule
     cover: int
     errors: int
+    right: tuple[Atom, ...]
+    wrong: tuple[Atom, ...]
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Verdict:
     true_negatives: int
     rules: tuple[RuleCover, ...]
     closed_world: bool
+    missed: tuple[Atom, ...]
+    """A few of the positives that no rule concludes."""
 
     @property
     def accuracy(self) -> float:
@@ -63,35 +70,64 @@ def examples_of(target: Predicate, facts: Facts, database: Database) -> tuple[Co
     return saturate(facts.rules, database, [target])[0][target].rows, negatives
 
 
+def without_examples(
+    rules: RuleSet, facts: Facts, database: Database, targets: Collection[Predicate]
+) -> tuple[list[Rule], Database]:
+    """All the rules and facts, less what the data themselves say of the targets."""
+    background = (rule for rule in facts.rules if concluded(rule) not in targets)
+    return [*background, *rules.rules], database.with_rows({t: no_rows(t) for t in targets})
+
+
 def judge(rules: RuleSet, facts: Facts) -> Verdict:
     """Count the right and wrong conclusions. The target's own facts prove nothing."""
     stated = Database.of(facts)
     examples = {target: examples_of(target, facts, stated) for target in _targets(rules, facts)}
     unmarked = [target for target, (_, negatives) in examples.items() if not len(negatives)]
     judged = [rule for rule in rules.rules if concluded(rule) in examples]
-    program = [*(rule for rule in facts.rules if concluded(rule) not in examples), *rules.rules]
     # Marked examples are tested one by one, which spares deriving all that a rule gives.
     wanted = {*unmarked, *(used for rule in judged for used, _ in uses(rule.conditions))}
-    hidden = stated.with_rows({target: no_rows(target) for target in examples})
-    database, _ = saturate(program, hidden, wanted)
-    counts, rule_covers = np.zeros(4, object), {}
+    database, _ = saturate(*without_examples(rules, facts, stated, examples), wanted)
+    hits = alarms = misses = rejections = 0
+    rule_covers: dict[Rule, RuleCover] = {}
+    missed: list[Atom] = []
     for target, (positives, negatives) in examples.items():
         total = len(negatives)
         if target in unmarked:
             derived = database[target].rows
             negatives = derived[~Relation(positives).has(derived)]
             total = _possible(np.concatenate([positives, negatives]), stated) - len(positives)
-        rows = np.concatenate([positives, negatives])
-        covered = np.zeros(len(rows), bool)
+        found, raised = np.zeros(len(positives), bool), np.zeros(len(negatives), bool)
         for rule in (rule for rule in judged if concluded(rule) == target):
-            mask = covers(head_of(rule), rule.conditions, rows, database)
-            rule_covers[rule] = RuleCover(rule, int(mask.sum()), int(mask[len(positives) :].sum()))
-            covered |= mask
-        hits, alarms = int(covered[: len(positives)].sum()), int(covered[len(positives) :].sum())
-        counts += [hits, alarms, len(positives) - hits, total - alarms]
-    hits, alarms, misses, rejections = counts.tolist()
+            right, wrong = (_concludes(rule, rows, database) for rows in (positives, negatives))
+            few = (_few(target, rows, database) for rows in (positives[right], negatives[wrong]))
+            rule_covers[rule] = RuleCover(
+                rule, int(right.sum() + wrong.sum()), int(wrong.sum()), *few
+            )
+            found, raised = found | right, raised | wrong
+        hits, misses = hits + int(found.sum()), misses + int((~found).sum())
+        alarms, rejections = alarms + int(raised.sum()), rejections + total - int(raised.sum())
+        missed += _few(target, positives[~found], database)
     by_rule = tuple(rule_covers[rule] for rule in judged)
-    return Verdict(tuple(examples), hits, alarms, misses, rejections, by_rule, bool(unmarked))
+    counts = hits, alarms, misses, rejections
+    return Verdict(tuple(examples), *counts, by_rule, bool(unmarked), tuple(missed[:SHOWN]))
+
+
+def _concludes(rule: Rule, rows: Codes, database: Database) -> Mask:
+    """Which rows a rule concludes. Where their join is too large, they are taken in halves."""
+    masks, parts = [], [rows]
+    while parts:
+        part = parts.pop()
+        try:
+            masks.append(covers(head_of(rule), rule.conditions, part, database))
+        except TooLarge:
+            if len(part) < 2:
+                raise
+            parts += reversed(np.array_split(part, 2))
+    return np.concatenate(masks)
+
+
+def _few(target: Predicate, rows: Codes, database: Database) -> tuple[Atom, ...]:
+    return tuple(Facts(database.constants.values, {target: rows[:SHOWN]}).atoms())
 
 
 def _targets(rules: RuleSet, facts: Facts) -> Sequence[Predicate]:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import count, repeat
+from typing import TypeGuard, cast
 
 from rulelearn.data.facts import Facts, Predicate
 from rulelearn.engine.datalog.fixpoint import LATEST, saturate
 from rulelearn.engine.datalog.joins import Bindings
+from rulelearn.engine.datalog.judging import without_examples
 from rulelearn.engine.datalog.planning import concluded, head_of
 from rulelearn.engine.datalog.store import ABSENT, Database
 from rulelearn.language.conditions import Atom, Condition, Conjunction, Or, substitute
 from rulelearn.language.rules import Rule, RuleSet
-from rulelearn.language.terms import Term, Variable
+from rulelearn.language.terms import Term, Value, Variable
 
 MOST_INDENT = 40
 
@@ -45,31 +47,75 @@ class Proof:
 
 def explain(rules: RuleSet, facts: Facts) -> Iterator[Proof]:
     """A proof of each fact that `derive` gives, in the same order."""
-    database = Database.of(facts)
-    values = database.constants.values
-    proofs: dict[Condition, Proof] = {}
-    usable: dict[Condition, Proof] = {}
+    heads = list(dict.fromkeys(map(concluded, rules.with_default)))
+    record = _Record((*facts.rules, *rules.rules), Database.of(facts), heads)
+    derived = Facts(record.values, {head: record.derived[head] for head in heads})
+    return map(record.proof, derived.atoms())
 
-    def witness(rule: Rule, body: Conjunction, table: Bindings) -> None:
-        head = head_of(rule)
-        are_stated = database[Predicate.of(head)].has(table.rows(head, database)).tolist()
-        rows = np.column_stack([*table.columns.values(), np.arange(table.size)]).tolist()
-        for row, is_stated in zip(rows, are_stated, strict=True):
-            codes = dict(zip(table.columns, row, strict=False))
-            mapping: dict[Term, Term] = {
-                key: values[code]
-                for key, code in codes.items()
-                if isinstance(key, Variable) and code != ABSENT
-            }
-            grounds = (substitute(condition, mapping) for condition in _taken(body, codes))
-            fact = substitute(head, mapping)
-            proofs[fact] = Proof(fact, rule, tuple(usable.get(g) or Proof(g) for g in grounds))
-            if not is_stated:
-                usable[fact] = proofs[fact]
 
-    heads = dict.fromkeys(map(concluded, rules.with_default))
-    _, derived = saturate((*facts.rules, *rules.rules), database, heads, witness)
-    return (proofs[fact] for fact in Facts(values, {p: derived[p] for p in heads}).atoms())
+def prove(rules: RuleSet, facts: Facts, goals: Sequence[Atom]) -> list[Proof]:
+    """Proofs of those goals that follow. As in `judge`, their predicates' own facts are hidden."""
+    targets = dict.fromkeys(map(Predicate.of, goals))
+    record = _Record(*without_examples(rules, facts, Database.of(facts), targets), targets)
+    return [record.proof(goal) for goal in goals if record.step(goal)]
+
+
+class _Record:
+    """The binding that first gave each derived fact. A proof is built from it on request."""
+
+    def __init__(
+        self, rules: Sequence[Rule], database: Database, wanted: Collection[Predicate]
+    ) -> None:
+        self._database, self.values = database, database.constants.values
+        self._firings: list[tuple[Rule, Conjunction, Bindings]] = []
+        self._origins: dict[Predicate, dict[tuple[int, ...], tuple[int, int]]] = defaultdict(dict)
+        self._stated: dict[Predicate, set[tuple[int, ...]]] = {}
+        self._proofs: dict[Condition, Proof] = {}
+        _, self.derived = saturate(rules, database, wanted, self._witness)
+
+    def _witness(self, rule: Rule, body: Conjunction, table: Bindings) -> None:
+        head = concluded(rule)
+        rows = map(tuple, table.rows(head_of(rule), self._database).tolist())
+        self._origins[head].update(
+            zip(rows, zip(repeat(len(self._firings)), count()), strict=False)
+        )
+        self._firings.append((rule, body, table))
+        if head not in self._stated:
+            self._stated[head] = set(map(tuple, self._database[head].rows.tolist()))
+
+    def _key(self, fact: Atom) -> tuple[int, ...]:
+        return tuple(self._database.constants.code(cast(Value, term)) for term in fact.arguments)
+
+    def step(self, fact: Atom) -> tuple[Rule, list[Condition]] | None:
+        """The rule that first gave a fact, and its conditions with their values."""
+        if not (origin := self._origins[Predicate.of(fact)].get(self._key(fact))):
+            return None
+        rule, body, table = self._firings[origin[0]]
+        codes = {key: int(column[origin[1]]) for key, column in table.columns.items()}
+        mapping: dict[Term, Term] = {
+            key: self.values[code]
+            for key, code in codes.items()
+            if isinstance(key, Variable) and code != ABSENT
+        }
+        return rule, [substitute(condition, mapping) for condition in _taken(body, codes)]
+
+    def _needs_proof(self, premise: Condition) -> TypeGuard[Atom]:
+        if not isinstance(premise, Atom) or Predicate.of(premise) not in self._stated:
+            return False
+        return self._key(premise) not in self._stated[Predicate.of(premise)]
+
+    def proof(self, goal: Atom) -> Proof:
+        stack = [goal]
+        while stack:
+            rule, premises = cast(tuple[Rule, list[Condition]], self.step(stack[-1]))
+            derived = list(filter(self._needs_proof, premises))
+            if waiting := [premise for premise in derived if premise not in self._proofs]:
+                stack.append(waiting[0])
+            else:
+                below = (self._proofs[p] if p in derived else Proof(p) for p in premises)
+                fact = stack.pop()
+                self._proofs[fact] = Proof(fact, rule, tuple(below))
+        return self._proofs[goal]
 
 
 def _taken(body: Conjunction, codes: dict[Hashable, int]) -> Iterator[Condition]:

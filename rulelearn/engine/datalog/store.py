@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulelearn.data.facts import Facts, Predicate
-from rulelearn.data.rows import LARGEST_KEY, Codes, distinct, run_starts
+from rulelearn.data.rows import LARGEST_KEY, Codes, distinct, run_starts, stable_order
 from rulelearn.language.terms import Value
 
 ABSENT = -1
@@ -88,7 +88,7 @@ class Index:
                 self._renumbered[place], keys = np.unique(keys, return_inverse=True)
                 span = size + 1
             keys, span = keys * (len(rank) + 1) + rank[column], span * (len(rank) + 1)
-        self.order = keys.argsort(kind="stable")
+        self.order = stable_order(keys)
         starts = run_starts(keys[self.order])
         self._keys = keys[self.order[starts]]
         self.starts = np.append(starts, size)
@@ -112,7 +112,11 @@ class Index:
 
 
 def _places(known: Codes, keys: Codes) -> Codes:
-    places = known.searchsorted(keys)
+    if min(len(known), len(keys)) < 2000:
+        places = known.searchsorted(keys)
+    else:  # In order, the searches stay in the processor's cache.
+        order, places = stable_order(keys), np.empty(len(keys), np.intp)
+        places[order] = known.searchsorted(keys[order])
     return np.where(known.take(places, mode="clip") == keys, places, ABSENT)
 
 
@@ -155,6 +159,8 @@ class Database:
     constants: Constants
     relations: dict[Predicate, Relation]
     most_rows: int = MOST_ROWS
+    watch: Callable[[int], None] = lambda rows: None
+    """Is told how many rows each step of a query handles, and may raise to stop it."""
 
     @classmethod
     def of(cls, facts: Facts) -> Database:

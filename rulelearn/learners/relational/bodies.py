@@ -22,6 +22,9 @@ from rulelearn.language.conditions import (
 )
 from rulelearn.language.terms import Term, Variable
 
+X, Y = Variable("_x"), Variable("_y")
+"""What a test is about, until it is put into a rule."""
+
 
 def head_atom(target: Predicate) -> Atom:
     return Atom(target.name, tuple(Variable(f"h{i}") for i in range(target.arity)))

@@ -1,112 +1,103 @@
-"""Finds rules one after another, then chooses the set that describes the labels most briefly."""
+"""Finds rules one after another, each for the positives that the earlier ones leave."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-import numpy as np
-
-from rulelearn.engine.datalog.store import Mask
 from rulelearn.language.conditions import Conjunction
-from rulelearn.learners.relational.polishing import polished
-from rulelearn.learners.relational.scoring import gain, label_bits
-from rulelearn.learners.relational.search import PURITY_BITS, Node, search
+from rulelearn.learners.relational.bodies import without
+from rulelearn.learners.relational.polishing import advantage, polished
+from rulelearn.learners.relational.scoring import gain
+from rulelearn.learners.relational.search import MOST_STEPS, Node, search
+from rulelearn.learners.relational.selecting import Theory, exact_price, flat_theory
 from rulelearn.learners.relational.task import Task
 
 MOST_RULES = 40
 
-EXACT_DISCOUNT = 0.35
-"""Rules that leave no error at all are seldom chance, so they pay this share of their price."""
+PURITY_BITS = 8.0
+"""What it is worth that a rule covers no negative at all: the labels may be exact."""
+
+Pool = dict[Conjunction, None]
 
 
-@dataclass(frozen=True)
-class Theory:
-    """Rule bodies, how many positives and negatives they cover, and their description length."""
-
-    bodies: tuple[Conjunction, ...]
-    p: int
-    n: int
-    is_exact: bool
-    cost: float
-
-
-def theory(task: Task, bodies: Sequence[Conjunction], cover: Mask) -> Theory:
-    """The labels are counted twice, as they are and with both classes of equal weight."""
-    p, n = task.tally(cover)
-    positives, negatives = task.positives, task.negatives
-    is_exact = p == positives and not n
-    labels = 0.0
-    size = np.sqrt(positives * negatives)
-    for a, b in (1, 1), (size / positives, size / max(negatives, 1)):
-        labels += label_bits(a * positives, b * negatives)
-        labels -= gain(a * p, b * n, a * positives, b * negatives)
-    price = sum(task.price(body) + 2 * task.thrift for body in bodies)
-    return Theory(
-        tuple(bodies), p, n, is_exact, labels / 2 + price * (EXACT_DISCOUNT if is_exact else 1)
-    )
-
-
-def flat_theory(task: Task, bodies: Sequence[Conjunction]) -> Theory:
-    covers = [cover for body in bodies if (cover := task.cover(body)) is not None]
-    return theory(task, bodies, np.logical_or.reduce([np.zeros(len(task.rows), bool), *covers]))
-
-
-def covering(
-    task: Task, pool: dict[Conjunction, None], kept: Sequence[Conjunction] = ()
+def likely_rules(
+    task: Task, pool: Pool, kept: Sequence[Conjunction]
 ) -> Iterator[list[Conjunction]]:
-    """Add rules for the positives not yet covered, and yield the list after each.
+    """Add the rule that saves most bits on the examples not yet covered, and yield each list.
 
-    Their rivals go into the pool.
+    Its rivals go into the pool.
     """
     bodies = list(kept)
-    examples = np.ones(len(task.rows), bool)
-    for body in bodies:
-        examples &= ~task.cover(body)
-    while examples[: task.positives].any() and len(bodies) < MOST_RULES:
-        is_pure = bool(examples[task.positives :].all())
-        nodes = search(task, examples.nonzero()[0])
-        best = max(nodes, key=lambda node: _rank(task, node, is_pure))
-        rivals = sorted(nodes[1:], key=lambda node: -node.merit)[: task.effort.beam]
-        pool |= dict.fromkeys(node.body for node in rivals)
-        if best is nodes[0] and best.n:
+    while (examples := ~task.covered_by(bodies))[: task.positives].any() and len(
+        bodies
+    ) < MOST_RULES:
+        bonus = PURITY_BITS * task.thrift * examples[task.positives :].all()
+        worth = partial(_likelihood, task, bonus)
+        nodes = search(task, examples.nonzero()[0], worth, task.effort.patience)
+        rivals = sorted((node for node in nodes[1:] if _is_general(task, node)), key=worth)
+        pool |= {node.body: None for node in rivals[-task.effort.beam :]}
+        best = max(nodes, key=worth)
+        if best.n and not best.body:
             return
-        body = polished(task, best.body, examples, keep_pure=is_pure and not best.n)
-        pool |= dict.fromkeys([body, polished(task, body, examples, keep_pure=False)])
-        if (cover := task.cover(body)) is None:
+        pool[body := polished(task, best.body, examples, keep_pure=False)] = None
+        pool |= dict.fromkeys(without(body, condition) for condition in body)
+        if bonus and not best.n:
+            pool[pure := polished(task, best.body, examples, keep_pure=True)] = None
+            body = pure if advantage(task, pure, body, examples) + bonus > 0 else body
+        if body in bodies:
             return
-        p, n = task.tally(cover & examples)
         bodies.append(body)
-        examples &= ~cover
         yield bodies
-        if p * task.negatives <= n * task.positives or not p:
-            return
 
 
-def _rank(task: Task, node: Node, is_pure: bool) -> float:
+def stricter_rules(task: Task, pool: Pool, theory: Theory) -> Iterator[list[Conjunction]]:
+    """The theory with further conditions in one rule, first in the one that errs most."""
+    for body in sorted(theory.bodies, key=lambda body: -flat_theory(task, [body]).n):
+        others = [other for other in theory.bodies if other != body]
+        examples = ~task.covered_by(others)
+        covered = examples & task.covered_by([body])
+        if all(task.tally(covered)):
+            worth = partial(_likelihood, task, PURITY_BITS * task.thrift / 2)
+            best = max(search(task, covered.nonzero()[0], worth, 1, body), key=worth)
+            if best.body != body:
+                pool[stricter := polished(task, best.body, examples, keep_pure=False)] = None
+                pool[best.body] = None
+                yield [*others, stricter]
+
+
+def _likelihood(task: Task, bonus: float, node: Node) -> float:
+    return node.merit + bonus * (node.n == 0) if _is_general(task, node) else -math.inf
+
+
+def _is_general(task: Task, node: Node) -> bool:
     """A rule for one example would only restate it, unless there are hardly any."""
-    if node.body and node.p < 2 and task.positives > 4:
-        return -np.inf
-    if is_pure and not node.n:
-        return max(
-            node.merit + PURITY_BITS * task.thrift, min(1, node.saved - EXACT_DISCOUNT * node.price)
-        )
-    return node.merit
+    return node.p > 1 or not node.body or task.positives <= 4
 
 
-def selected(
-    task: Task, pool: Iterable[Conjunction], start: Sequence[Conjunction], most: int | None
-) -> Theory:
-    """Hill-climb from a set of rules by adding, dropping and swapping one."""
-    pool = [body for body in pool if task.cover(body) is not None]
-    best = flat_theory(task, start[:most])
-    while True:
-        fewer = [[body for body in best.bodies if body != gone] for gone in best.bodies]
-        roomy = [*fewer, best.bodies] if most is None or len(best.bodies) < most else fewer
-        more = [[*rest, body] for rest in roomy for body in pool if body not in best.bodies]
-        rival = min(
-            (flat_theory(task, b) for b in [best.bodies, *fewer, *more]), key=lambda t: t.cost
-        )
-        if rival.cost > best.cost - 1e-6:
-            return best
-        best = rival
+def exact_rules(task: Task, pool: Pool, rival: Theory) -> Iterator[list[Conjunction]]:
+    """Add rules that cover no negative, for as long as they may end up cheaper than the rival."""
+    bodies = [body for body in rival.bodies if not flat_theory(task, [body]).n]
+    while (examples := ~task.covered_by(bodies))[: task.positives].any() and len(
+        bodies
+    ) < MOST_RULES:
+        worth, started = partial(_pure_worth, task, task.tally(examples)), task.meter.spent
+        best = max(search(task, examples.nonzero()[0], worth, MOST_STEPS), key=worth)
+        if worth(best) == -math.inf:
+            return
+        pool[body := polished(task, best.body, examples, keep_pure=True)] = None
+        spent = task.features.prices.of_rules(bodies)
+        bodies.append(body)
+        yield bodies
+        price = task.features.prices.of_rules(bodies) - spent
+        gained, left = (task.tally(examples & mask)[0] for mask in (task.covered_by([body]), True))
+        if exact_price(task, spent + price * left / max(gained, 1) * 0.7) > rival.cost:
+            return
+        task.meter.extend(2 * (task.meter.spent - started))
+
+
+def _pure_worth(task: Task, totals: tuple[int, int], node: Node) -> float:
+    if node.n or not _is_general(task, node):
+        return -math.inf
+    return float(gain(node.p, 0, *totals)) - node.price / 2

@@ -28,7 +28,13 @@ def shuffled(rows: Codes) -> Codes:
     return rows[keys.argsort()]
 
 
-def unstated(schema: Schema, positives: Codes) -> Codes:
+def first_examples(schema: Schema, positives: Codes, negatives: Codes) -> tuple[Codes, Codes]:
+    """A sample of each class. Without marked negatives, they are facts that are not stated."""
+    negatives = negatives if len(negatives) else _unstated(schema, positives)
+    return positives[:MOST_POSITIVES], negatives[:MOST_NEGATIVES]
+
+
+def _unstated(schema: Schema, positives: Codes) -> Codes:
     """Facts of the right types that are not stated: all if they are few, else positives altered."""
     target = schema.target
     choices = [_choices(schema, Argument(target, i)) for i in range(target.arity)]

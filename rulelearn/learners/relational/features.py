@@ -14,22 +14,24 @@ from itertools import permutations
 import numpy as np
 
 from rulelearn.data.facts import Predicate
-from rulelearn.data.rows import Codes, run_starts
-from rulelearn.engine.datalog.store import ABSENT, Floats, Mask, Relation
+from rulelearn.data.rows import Codes, distinct, run_starts
+from rulelearn.engine.datalog.store import Floats, Mask
 from rulelearn.language.conditions import Atom, Comparison, Conjunction, Not
 from rulelearn.language.numbers import threshold
 from rulelearn.language.terms import Term, Value, Variable
-from rulelearn.learners.relational.bodies import atom_with, renamed
-from rulelearn.learners.relational.schema import MOST_CONSTANTS, Argument, Domain, Schema
+from rulelearn.learners.relational.bodies import X, Y, atom_with, renamed
+from rulelearn.learners.relational.schema import FEW, MOST_CONSTANTS, Argument, Domain, Schema
 from rulelearn.learners.relational.scoring import Prices
 
-X, Y = Variable("_x"), Variable("_y")
-"""What the tests are about. Their other variables are their own."""
+Selection = tuple[dict[int, Term], Codes | slice]
+"""Constants at some positions of a predicate, and the facts that have them."""
 
 CUTS = 12
 """Thresholds tried on a quantity. The best is made exact afterwards."""
 
 MOST_BRANCH_BYTES = 1 << 23
+MOST_DENSE_BYTES = 1 << 21
+SIEVE = 1_048_573
 MOST_FAN_OUT = 12
 """From a category or a quantity, a link may lead to this many facts on average."""
 
@@ -91,6 +93,9 @@ class Features:
 
     def may_link(self, predicate: Predicate, inputs: dict[int, Domain]) -> bool:
         """Whether to follow a predicate from these arguments. From `red`, it leads anywhere."""
+        outputs = (Argument(predicate, i) for i in range(predicate.arity) if i not in inputs)
+        if not (self.schema.is_loose or self.schema.isolated.isdisjoint(outputs)):
+            return False
         if all(domain.is_ordered and len(domain.values) > 32 for domain in inputs.values()):
             return 0 in inputs
         are_individuals = (d.is_subject or not len(d.constants) for d in inputs.values())
@@ -184,15 +189,13 @@ class Features:
         edges = ((steps[gap], steps[gap + 1]) for gap in gaps if gap + 1 < len(steps))
         return [(low, between(low, high, self._values[codes[0]])) for low, high in edges]
 
-    def _selections_of(
-        self, predicate: Predicate, fixed: tuple[int, ...]
-    ) -> list[tuple[dict[int, Term], Codes | slice]]:
+    def _selections_of(self, predicate: Predicate, fixed: tuple[int, ...]) -> list[Selection]:
         """Constants for none, one or all of the other positions, each with the facts it picks."""
         rows = self.schema.relation(predicate).rows
         others = [i for i in range(predicate.arity) if i not in fixed]
         named = {i: self.schema.constants(Argument(predicate, i)) for i in others}
         named = {i: codes for i, codes in named.items() if len(codes)}
-        found: list[tuple[dict[int, Term], Codes | slice]] = [({}, slice(None))]
+        found: list[Selection] = [({}, slice(None))]
         for positions in [(i,) for i in named] + [tuple(named)] * (len(named) > 1):
             index = self.schema.relation(predicate).index(positions)
             allowed = [set(named[i].tolist()) for i in positions]
@@ -241,43 +244,72 @@ class Features:
     def _pairs(self, left: Domain, right: Domain) -> PairTests | None:
         """Single facts that hold two values, stated or not."""
         atoms: list[Atom] = []
-        pieces: list[Codes] = []
+        pairs: list[tuple[Codes, Codes]] = []
         lefts, rights = set(left.accepted), set(right.accepted)
         for predicate in dict.fromkeys(argument.predicate for argument in left.accepted):
             rows = self.schema.relation(predicate).rows
             for i, j in permutations(range(predicate.arity), 2):
                 if (predicate, i) in lefts and (predicate, j) in rights:
-                    for constants, chosen in self._selections(predicate, (i, j))[:33]:
+                    for constants, chosen in self._few_selections(predicate, (i, j)):
                         atoms.append(atom_with(predicate, {i: X, j: Y, **constants}))
-                        pieces.append(rows[chosen][:, (i, j)])
-        return PairTests(atoms, pieces, self.prices) if atoms else None
+                        pairs.append((left.values[rows[chosen, i]], right.values[rows[chosen, j]]))
+        sizes = len(left.values) + 1, len(right.values) + 1
+        return PairTests(atoms, pairs, sizes, self.prices) if atoms else None
+
+    def _few_selections(self, predicate: Predicate, fixed: tuple[int, ...]) -> list[Selection]:
+        selections = self._selections(predicate, fixed)
+        return selections if len(selections) <= FEW + 1 else selections[:1]
 
 
 class PairTests:
-    """For a pair of values, a bit for each atom that holds of it and one for each that does not."""
+    """For a pair of values, a bit for each atom that holds of it and one for each that does not.
 
-    def __init__(self, atoms: list[Atom], pieces: list[Codes], prices: Prices) -> None:
-        self._pairs = Relation(np.concatenate(pieces))
-        self._index = self._pairs.index((0, 1))
-        half = -(-len(atoms) // 8)
-        groups = np.empty(len(self._pairs), np.int32)
-        groups[self._index.order] = np.arange(len(self._index)).repeat(self._index.counts[:-1])
-        stated = np.zeros((len(self._index) + 1, half), np.uint8)
-        ends = np.cumsum([len(piece) for piece in pieces])
-        for bit, chosen in enumerate(np.split(groups, ends[:-1])):
-            stated[chosen, bit // 8] |= 128 >> bit % 8
-        self._bits = np.concatenate([stated, ~stated], axis=1)
-        self.tests: dict[int, Conjunction] = {bit: (atom,) for bit, atom in enumerate(atoms)}
-        self.tests |= {8 * half + bit: (Not(atom),) for bit, atom in enumerate(atoms)}
-        self.prices = np.full(16 * half, np.inf)
-        self.prices[list(self.tests)] = list(map(prices, self.tests.values()))
+    Values are given by their ranks, and the last rank of each side is that of an absent value.
+    """
+
+    def __init__(
+        self,
+        atoms: list[Atom],
+        pairs: list[tuple[Codes, Codes]],
+        sizes: tuple[int, int],
+        prices: Prices,
+    ) -> None:
+        self._sizes = sizes
+        keys = [self._keys_of(*pair) for pair in pairs]
+        tests = [(condition,) for atom in atoms for condition in (atom, Not(atom))]
+        width = -(-len(tests) // 8)
+        self.test = tests.__getitem__
+        self.prices = np.full(8 * width, np.inf)
+        self.prices[: len(tests)] = list(map(prices, tests))
+        self._is_dense = sizes[0] * sizes[1] * width <= MOST_DENSE_BYTES
+        self._keys = np.zeros(0, int) if self._is_dense else distinct(np.concatenate(keys))
+        rows = sizes[0] * sizes[1] if self._is_dense else len(self._keys) + 2
+        self._bits = np.full((rows, width), 0b01010101, np.uint8)
+        for number, found in enumerate(keys):
+            places = found if self._is_dense else self._keys.searchsorted(np.sort(found))
+            self._bits[places, number // 4] ^= 0b11000000 >> number % 4 * 2
+        if self._is_dense:
+            grid = self._bits.reshape(*sizes, width)
+            grid[-1] = grid[:, -1] = 0
+        else:
+            self._bits[-1] = 0
+            # Few pairs are facts, so a table of the keys' remainders spares most of the searches.
+            self._may_hold = _marked(self._keys % SIEVE, SIEVE)
+
+    def _keys_of(self, left: Codes, right: Codes) -> Codes:
+        return np.multiply(left, self._sizes[1], dtype=np.int64) + right  # type: ignore[no-any-return]
 
     def bits(self, left: Codes, right: Codes) -> Codes:
-        """The bits of each pair, where both are matrices of codes with a column for each pairing."""
-        x, y = left.ravel(), right.ravel()
-        bits = self._bits.take(self._index.groups([x, y], len(x)), axis=0)
-        bits *= ((x != ABSENT) & (y != ABSENT))[:, None]
-        return bits.reshape(len(left), -1)
+        """The bits of each pair, from matrices of ranks with a column for each pairing."""
+        rows = keys = self._keys_of(left, right).ravel()
+        if not self._is_dense:
+            is_absent = (left == self._sizes[0] - 1) | (right == self._sizes[1] - 1)
+            rows = is_absent.ravel() + len(self._keys)
+            likely = self._may_hold.take(keys % SIEVE).nonzero()[0]
+            places = self._keys.searchsorted(keys[likely])
+            found = self._keys.take(places, mode="clip") == keys[likely]
+            rows[likely[found]] = places[found]
+        return self._bits.take(rows, axis=0).reshape(len(left), -1)
 
 
 def _marked(ranks: Codes, size: int) -> Mask:

@@ -2,58 +2,35 @@
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from rulelearn.data.facts import Facts
-from rulelearn.data.rows import Codes, distinct_rows
 from rulelearn.engine.datalog.store import Relation
 from rulelearn.language.conditions import Conjunction
-from rulelearn.language.rules import Rule, RuleSet
+from rulelearn.language.rules import RuleSet
 from rulelearn.learners.options import Options
+from rulelearn.learners.relational import reporting
 from rulelearn.learners.relational.bodies import head_atom
-from rulelearn.learners.relational.covering import Theory, covering, flat_theory, selected
-from rulelearn.learners.relational.examples import (
-    MOST_NEGATIVES,
-    MOST_POSITIVES,
-    shuffled,
-    unstated,
-    wrongly_covered,
-)
+from rulelearn.learners.relational.covering import Pool, exact_rules, likely_rules, stricter_rules
+from rulelearn.learners.relational.effort import EFFORTS, Effort, Meter, OutOfTime
+from rulelearn.learners.relational.examples import first_examples, shuffled, wrongly_covered
 from rulelearn.learners.relational.features import Features
 from rulelearn.learners.relational.presenting import guarded, presented
 from rulelearn.learners.relational.problem import Problem, problem_of
-from rulelearn.learners.relational.recursion import Recursion, is_recursive
+from rulelearn.learners.relational.recursion import Recursion, derived_by, is_recursive
 from rulelearn.learners.relational.schema import Schema
-from rulelearn.learners.relational.task import Effort, OutOfTime, Task
+from rulelearn.learners.relational.selecting import Theory, flat_theory, selected, theory
+from rulelearn.learners.relational.task import Task
 from rulelearn.operators.log import Log
 
 TIMEOUT = 60.0
 MOST_ROUNDS = 8
-
-EFFORTS = (
-    Effort(
-        beam=2,
-        examples=250,
-        rows=4000,
-        pairs=48,
-        branch_bytes=128,
-        path_rows=30_000,
-        thorough=False,
-    ),
-    Effort(
-        beam=5,
-        examples=600,
-        rows=12_000,
-        pairs=128,
-        branch_bytes=1024,
-        path_rows=400_000,
-        thorough=True,
-    ),
-)
+FEW_NEGATIVES = 10
 
 
 def learn_relational(facts: Facts, options: Options, log: Log) -> RuleSet:
@@ -62,104 +39,148 @@ def learn_relational(facts: Facts, options: Options, log: Log) -> RuleSet:
     problem = problem_of(facts, options, log)
     learner = Learner(problem, options, deadline, log)
     try:
-        learner.run()
+        if 0 < len(problem.negatives) < min(FEW_NEGATIVES, len(problem.positives)):
+            learner = _as_closed_world(learner) or learner
+        learner.run(EFFORTS)
     except (OutOfTime, KeyboardInterrupt) as stop:
         cause = "at the time limit" if isinstance(stop, OutOfTime) else "on request"
-        log.note(f"Stopped {cause}; these are the best rules so far.")
+        log.note(f"Stopped {cause}, with the best rules so far.")
     return learner.result()
 
 
+def _as_closed_world(marked: Learner) -> Learner | None:
+    """A handful of counter-examples rules out little, but the positives may be complete."""
+    problem = replace(marked.problem, negatives=marked.problem.negatives[:0])
+    closed = Learner(problem, marked.options, marked.meter.deadline, marked.log)
+    closed.run(EFFORTS[:1])
+    return closed if closed.best.is_exact else None
+
+
 class Learner:
-    """Holds the best theory so far, and the task on which it was judged."""
+    """Holds the best theory so far, the best without recursion, and the task that judged them."""
 
     def __init__(self, problem: Problem, options: Options, deadline: float, log: Log) -> None:
         self.problem, self.options, self.log = problem, options, log
-        self.is_closed = not len(problem.negatives)
-        self.pool: dict[Conjunction, None] = {}
+        self.meter = Meter(deadline)
+        self.pool: Pool = {}
         features = self._features(loose=False)
-        negatives = (
-            unstated(features.schema, problem.positives) if self.is_closed else problem.negatives
-        )
-        positives = problem.positives[:MOST_POSITIVES]
-        rows = np.concatenate([positives, negatives[:MOST_NEGATIVES]])
+        positives, negatives = first_examples(features.schema, problem.positives, problem.negatives)
         self.task = Task(
             features,
-            problem.database,
-            rows,
+            replace(problem.database, watch=self.meter.rows),
+            np.concatenate([positives, negatives]),
             len(positives),
             problem.positives,
             EFFORTS[0],
-            deadline,
+            self.meter,
             self._fits,
         )
-        self.best = flat_theory(self.task, [])
+        self.best = self.flat = flat_theory(self.task, [])
+        # More data can hide more, and is worth a longer search.
+        facts = sum(map(len, problem.database.relations.values()))
+        self.allowance = min(0.25 + min(facts, 10 * len(self.task.rows)) / 3000, 6)
+
+    def run(self, efforts: Sequence[Effort]) -> None:
+        for effort in efforts:
+            if self.best.is_exact or not self.task.negatives:
+                return
+            features = self._features(loose=True) if effort.is_loose else self.task.features
+            self._move_to(replace(self.task, effort=effort, features=features))
+            for _ in range(MOST_ROUNDS):
+                self._search()
+                if not self._add_mistakes():
+                    break
+
+    def result(self) -> RuleSet:
+        self.meter.deadline = self.meter.limit = math.inf
+        task = self.task
+        bodies = [body for body in (guarded(task, b) for b in self.best.bodies) if body is not None]
+        reporting.summarise(self.problem, task, self.best, bodies, self.pool, self.log)
+        return RuleSet(tuple(presented(task.head, body) for body in bodies))
 
     def _features(self, loose: bool) -> Features:
         problem = self.problem
         examples = np.concatenate([problem.positives, problem.negatives])
-        return Features(Schema(problem.database, problem.target, examples, loose))
+        names = self.options.categorical
+        return Features(Schema(problem.database, problem.target, examples, names, loose))
 
-    def _fits(self, body: Conjunction) -> bool:
-        most = self.options.max_conditions
-        return (
-            most is None or len(presented(head_atom(self.problem.target), body).conditions) <= most
-        )
+    def _fits(self, bodies: Sequence[Conjunction]) -> bool:
+        most_rules, most = self.options.max_rules, self.options.max_conditions
+        if most_rules is not None and len(bodies) > most_rules:
+            return False
+        if most is None:
+            return True
+        head = head_atom(self.problem.target)
+        shown = (presented(head, guarded(self.task, body) or body) for body in bodies)
+        return sum(len(rule.conditions) for rule in shown) <= most
 
-    def run(self) -> None:
-        for effort in EFFORTS:
-            self.task = replace(self.task, effort=effort)
-            for _ in range(MOST_ROUNDS):
-                self._pass()
-                if not self._add_mistakes():
-                    break
-            if self.best.is_exact:
-                return
+    def _search(self) -> None:
+        """Each way of finding rules has an allowance, which a marked gain renews."""
+        task, pool = self.task, self.pool
+        if task.effort is EFFORTS[0]:
+            self._try(likely_rules(task, pool, ()), 3 + 3 * self.allowance)
+            allowance = 0.1 + self.allowance / 10
+        else:
+            unexplained = self.best.cost / max(flat_theory(task, ()).cost, 1e-9)
+            allowance = self.allowance * (2 if unexplained > 0.9 else max(0.15, unexplained) / 3)
+            if self.best.bodies == self.flat.bodies:
+                self._try(stricter_rules(task, pool, self.flat), allowance)
+                self._try(exact_rules(task, pool, self.flat), max(0.15, allowance / 2))
+                if self.flat.bodies:
+                    self._try(likely_rules(task, pool, self.flat.bodies), allowance)
+                if len(self.flat.bodies) != 1 or unexplained > 0.6:
+                    self._try(likely_rules(task, pool, ()), allowance)
+        if not (self.flat.is_exact and len(self.flat.bodies) == 1):
+            with self.meter.allowing(allowance):
+                for program in Recursion(task).best(self.flat):
+                    self._offer(program)
 
-    def _pass(self) -> None:
-        task, most = self.task, self.options.max_rules
-        bodies: list[Conjunction] = []
-        for bodies in covering(task, self.pool):
-            self._offer(flat_theory(task, bodies[:most]))
-        flat = min(
-            selected(task, self.pool, bodies, most),
-            selected(task, self.pool, [], most),
-            key=lambda t: t.cost,
-        )
-        self._offer(flat)
-        if not (flat.is_exact and len(flat.bodies) == 1):
-            for program in Recursion(task, most).best(flat):
-                self._offer(program)
+    def _try(self, lists: Iterator[list[Conjunction]], allowance: float) -> None:
+        """Take rules while they improve on the best set, or may yet make an exact one."""
+        if self.flat.is_exact:
+            return
+        with self.meter.allowing(allowance):
+            for bodies in lists:
+                before = self.flat.cost
+                reporting.show_rule(self.task, bodies[-1], self.log)
+                self._select(bodies)
+                if self.flat.cost > before - 1e-6 and flat_theory(self.task, bodies).n:
+                    return
+        self._select(self.flat.bodies)
+
+    def _select(self, bodies: Sequence[Conjunction]) -> None:
+        starts = dict.fromkeys([self.flat.bodies, tuple(bodies)])
+        rivals = (selected(self.task, self.pool, start) for start in starts)
+        self.flat = min(rivals, key=lambda theory: theory.cost)
+        self._offer(self.flat)
 
     def _offer(self, theory: Theory) -> None:
-        if self.log.shows_steps:
-            self.log.step(
-                f"{theory.cost:.1f} bits, {theory.p}+ {theory.n}-: "
-                + "".join(f"\n  {presented(self.task.head, b)}" for b in theory.bodies[-12:])
-            )
-        if theory.cost < self.best.cost:
+        if theory.cost < self.best.cost - 1e-6:
+            if theory.cost < 0.9 * self.best.cost:
+                self.meter.extend(self.allowance / 2)
             self.best = theory
+            reporting.show_theory(self.task, theory, self.log)
 
     def _add_mistakes(self) -> bool:
-        task = self.task
-        if not self.is_closed and task.negatives == len(self.problem.negatives):
+        """Add the negatives outside the task that the best rules cover, if they say anything new."""
+        task, marked = self.task, self.problem.negatives
+        if task.negatives == len(marked):
             return False
-        wrong = wrongly_covered(
-            task, self.best.bodies, None if self.is_closed else self.problem.negatives
-        )
-        if not len(wrong) or (
-            not self.is_closed and self.best.n and len(wrong) > 3 * task.positives
-        ):
+        wrong = wrongly_covered(task, self.best.bodies, marked if len(marked) else None)
+        is_more_of_the_same = len(marked) and self.best.n and len(wrong) > 3 * task.positives
+        if is_more_of_the_same or len(wrong) * 4 <= self.best.n:
             return False
-        if self.best.n > len(wrong) * 4:
-            return False
-        negatives = shuffled(
-            np.concatenate([task.rows[task.positives :], wrong[: 2 * task.positives + 200]])
-        )
-        self.task = replace(task, rows=np.concatenate([task.rows[: task.positives], negatives]))
-        self.best = replace(self.best, cost=np.inf, is_exact=False)
+        positives, negatives = np.split(task.rows, [task.positives])
+        negatives = shuffled(np.concatenate([negatives, wrong[: 2 * task.positives + 200]]))
+        self._move_to(replace(task, rows=np.concatenate([positives, negatives])))
         return True
 
-    def result(self) -> RuleSet:
-        task = replace(self.task, deadline=np.inf)
-        bodies = (guarded(task, body) for body in self.best.bodies)
-        return RuleSet(tuple(presented(task.head, body) for body in bodies if body is not None))
+    def _move_to(self, task: Task) -> None:
+        """Go on with another task, on which the theories so far are judged afresh."""
+        bodies = self.best.bodies
+        best = flat = flat_theory(task, self.flat.bodies)
+        if any(is_recursive(body, self.problem.target) for body in bodies):
+            rows = derived_by(task, bodies, for_examples=True)
+            if rows is not None:
+                best = theory(task, bodies, *task.tally(Relation(rows).has(task.rows)))
+        self.task, self.flat, self.best = task, flat, best

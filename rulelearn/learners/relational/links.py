@@ -29,6 +29,12 @@ class Link:
     def outputs(self) -> list[int]:
         return [i for i in range(self.predicate.arity) if i not in self.inputs]
 
+    def is_like(self, atom: Atom) -> bool:
+        """Whether an atom has this predicate and these inputs."""
+        return Predicate.of(atom) == self.predicate and all(
+            atom.arguments[position] == variable for position, variable in self.inputs.items()
+        )
+
     def atom(self, prefix: str) -> Atom:
         """The new variables are numbered from 0 after the prefix."""
         new: dict[int, Term] = {i: Variable(f"{prefix}{k}") for k, i in enumerate(self.outputs)}

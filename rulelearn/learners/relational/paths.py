@@ -12,7 +12,7 @@ from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
-from rulelearn.data.rows import Codes, distinct, spread
+from rulelearn.data.rows import Codes, distinct, spread, stable_order
 from rulelearn.language.conditions import Conjunction
 from rulelearn.language.terms import Term, Variable
 from rulelearn.learners.relational.bodies import atom_with, normal
@@ -45,11 +45,10 @@ def chains(task: Task, examples: Codes, most: int) -> Iterator[Conjunction]:
     split, _ = task.counts(examples)
     positives, negatives = examples[:split][:SEEDS], examples[split:][:SEEDS]
     rows = task.rows[np.concatenate([positives, negatives])]
-    choose = combinations_with_replacement if task.effort.thorough else combinations
+    choose = combinations_with_replacement if task.effort.is_wide else combinations
     walks = [[_standing(task, rows, position)] for position in range(rows.shape[1])]
     for left, right in choose(range(rows.shape[1]), 2):
         for length in range(3, LONGEST + 1):
-            task.check_time()
             one = _walks(task, walks[left], length - length // 2)
             other = _walks(task, walks[right], length // 2)
             if not (one and other and (met := _meetings(task, one, other))):
@@ -97,6 +96,7 @@ def _further(task: Task, walks: Walks) -> Walks:
             owners, at = here[owners], relation.rows[index.order[members], end.position]
             onward = at != walks.before[owners]
             owners, at = owners[onward], at[onward]
+            task.meter.rows(len(here) // 4 + len(at))
             used = distinct(walks.route[owners])
             route = len(routes) + used.searchsorted(walks.route[owners])
             parts.append((walks.example[owners], route, walks.at[owners], at))
@@ -109,11 +109,12 @@ def _further(task: Task, walks: Walks) -> Walks:
 def _meetings(task: Task, one: Walks, other: Walks) -> tuple[Codes, Codes] | None:
     """Each pair of routes, as one number, with each example for which they meet."""
     left, right = (w.at.astype(np.int64) * 2 * SEEDS + w.example for w in (one, other))
-    order = right.argsort(kind="stable")
+    order = stable_order(right)
     starts = right[order].searchsorted(left)
     counts = right[order].searchsorted(left, "right") - starts
     if counts.sum() > 4 * task.effort.path_rows:
         return None
+    task.meter.rows(len(left) + len(right) + int(counts.sum()))
     i, members = spread(starts, counts)
     j = order[members]
     onward = one.before[i] != other.before[j]

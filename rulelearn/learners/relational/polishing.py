@@ -25,9 +25,11 @@ from rulelearn.language.terms import Variable, sort_key
 from rulelearn.learners.relational.bodies import normal, without
 from rulelearn.learners.relational.features import between
 from rulelearn.learners.relational.links import typed_variables
+from rulelearn.learners.relational.scoring import gain
 from rulelearn.learners.relational.task import Task
 
 OPEN = Variable("_open")
+MOST_CHANGES = 12
 NEVER = 1e6
 """The loss in bits for a negative that a pure rule must not cover."""
 
@@ -56,29 +58,47 @@ class Stakes:
 
     def worth(self, body: Conjunction) -> float:
         cover = self.task.cover(body)
-        if cover is None or not self.task.fits(body):
+        if cover is None or not self.task.fits([body]):
             return -math.inf
         return float(self.bits[cover].sum()) - self.task.price(body)
 
 
 def polished(task: Task, body: Conjunction, examples: Mask, keep_pure: bool) -> Conjunction:
-    """The best rule that small changes lead to, judged on the examples that are still open."""
+    """The rule that small changes lead to, judged on the examples that are still open."""
     if task.cover(body) is None:
         return body
-    stakes = Stakes.of(task, body, examples, keep_pure)
+    for _ in range(MOST_CHANGES):
+        body = _shortened(task, body, examples, keep_pure)
+        stakes = Stakes.of(task, body, examples, keep_pure)
+        best = max([body, *_retuned(stakes, body)], key=stakes.worth)
+        if stakes.worth(best) < stakes.worth(body) + 1e-6:
+            break
+        body = best
+    return body
+
+
+def advantage(task: Task, body: Conjunction, general: Conjunction, examples: Mask) -> float:
+    """The label bits that a rule saves within a more general one, less what more it costs."""
+    narrow, wide = task.cover(body), task.cover(general)
+    if narrow is None or wide is None:
+        return math.inf
+    saved = gain(*task.tally(narrow & examples), *task.tally((narrow | wide) & examples))
+    return float(saved) - task.price(body) + task.price(general)
+
+
+def _shortened(task: Task, body: Conjunction, examples: Mask, keep_pure: bool) -> Conjunction:
+    """Drop the condition that earns least, for as long as one does not earn its price."""
     while True:
-        for variants in (_shorter(body), _retuned(stakes, body)):
-            best = max([body, *variants], key=stakes.worth)
-            if stakes.worth(best) > stakes.worth(body) + 1e-6:
-                body = best
-                break
-        else:
+        shorter = [without(body, condition) for condition in reversed(body)]
+        covers = {other: task.cover(other) for other in shorter if task.fits([other])}
+        losses = {
+            other: advantage(task, body, other, examples)
+            for other, cover in covers.items()
+            if cover is not None and not (keep_pure and task.tally(cover)[1])
+        }
+        if min(losses.values(), default=0) >= 0:
             return body
-
-
-def _shorter(body: Conjunction) -> Iterator[Conjunction]:
-    """Drop a condition, the latest first."""
-    return (without(body, condition) for condition in reversed(body))
+        body = min(losses, key=losses.__getitem__)
 
 
 def _retuned(stakes: Stakes, body: Conjunction) -> Iterator[Conjunction]:

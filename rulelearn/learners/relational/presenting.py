@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, count
 
-import numpy as np
-
+from rulelearn.data.rows import Codes
 from rulelearn.engine.datalog.planning import variables_of
 from rulelearn.language.checks import bound_variables
 from rulelearn.language.conditions import (
@@ -16,6 +15,7 @@ from rulelearn.language.conditions import (
     Condition,
     Conjunction,
     Membership,
+    disjunction,
     one_of,
     substitute,
     variables,
@@ -23,7 +23,7 @@ from rulelearn.language.conditions import (
 from rulelearn.language.rules import Rule
 from rulelearn.language.terms import Term, Variable, sort_key
 from rulelearn.learners.relational.bodies import atom_with, in_head, normal, occurrences, renamed
-from rulelearn.learners.relational.schema import FEW, Argument
+from rulelearn.learners.relational.schema import FEW, MOST_CONSTANTS, Argument
 from rulelearn.learners.relational.task import Task
 
 
@@ -32,30 +32,35 @@ def guarded(task: Task, body: Conjunction) -> Conjunction | None:
     for position, variable in enumerate(task.head.arguments):
         assert isinstance(variable, Variable)
         if variable not in bound_variables(body):
-            cover = task.cover(body)
-            rows = task.rows[: task.positives]
-            column = (rows if cover is None else rows[cover[: task.positives]])[:, position]
+            column = task.rows[: task.positives, position]
             if not (guard := _guard(task, Argument(task.schema.target, position), column)):
                 return None
-            body = normal((guard, *body))
+            body = normal((*guard, *body))
     return body
 
 
-def _guard(task: Task, argument: Argument, column: np.ndarray) -> Condition | None:  # type: ignore[type-arg]
+def _guard(task: Task, argument: Argument, column: Codes) -> Conjunction:
+    """The fewest atoms of which one holds for nearly every value in the column, or a value set."""
     schema, variable = task.schema, task.head.arguments[argument.position]
     assert isinstance(variable, Variable)
     domain, seen = schema.home[argument], schema.values(argument).codes
+    atoms: list[Atom] = []
+    left = column
 
     def fitness(other: Argument) -> tuple[int, int, int]:
         values = schema.values(other)
-        return values.has(column).sum(), values.has(seen).sum(), -other.predicate.arity
+        return values.has(left).sum(), values.has(seen).sum(), -other.predicate.arity
 
-    best = max(domain.accepted, key=fitness, default=None)
-    if best is None or fitness(best)[0] < len(column):
-        if len(seen) <= FEW and not domain.is_subject:
-            spelt = (schema.database.constants.values[code] for code in seen.tolist())
-            return one_of(variable, sorted(spelt, key=sort_key))
-    return atom_with(best.predicate, {best.position: variable}) if best else None
+    while (best := max(domain.accepted, key=fitness, default=None)) and fitness(best)[
+        0
+    ] * 100 > len(column):
+        atoms.append(atom_with(best.predicate, {best.position: variable}, f"_{len(atoms)}_"))
+        left = left[~schema.values(best).has(left)]
+    if (len(atoms) != 1 or len(left)) and not domain.is_subject and len(seen) <= MOST_CONSTANTS:
+        spelt = (schema.database.constants.values[code] for code in seen.tolist())
+        if len(seen) <= FEW or not atoms:
+            return (one_of(variable, sorted(spelt, key=sort_key)),)
+    return disjunction((atom,) for atom in atoms) if atoms else ()
 
 
 def presented(head: Atom, body: Conjunction) -> Rule:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
+from operator import attrgetter
 
 import numpy as np
 
@@ -20,13 +21,13 @@ from rulelearn.language.conditions import Atom, Conjunction, Membership
 from rulelearn.language.rules import Rule
 from rulelearn.language.terms import Variable
 from rulelearn.learners.relational.bodies import atom_with, normal, without
-from rulelearn.learners.relational.covering import Theory, theory
 from rulelearn.learners.relational.polishing import polished
 from rulelearn.learners.relational.presenting import guarded
 from rulelearn.learners.relational.refining import refinements
 from rulelearn.learners.relational.schema import Argument
 from rulelearn.learners.relational.scoring import gain
 from rulelearn.learners.relational.search import search
+from rulelearn.learners.relational.selecting import Theory, theory
 from rulelearn.learners.relational.task import Task
 
 Program = tuple[Conjunction, ...]
@@ -42,18 +43,21 @@ def is_recursive(body: Conjunction, target: Predicate) -> bool:
 class Recursion:
     """Hill-climbs over programs, and remembers what each derives."""
 
-    def __init__(self, task: Task, most_rules: int | None) -> None:
-        self.task, self.target, self._most_rules = task, task.schema.target, most_rules
-        self._steps = [step for step in _steps(task) if task.fits(step)]
+    def __init__(self, task: Task) -> None:
+        self.task, self.target = task, task.schema.target
+        self._steps = [step for step in _steps(task) if task.fits([step])]
         self._runs: dict[frozenset[Conjunction], tuple[Theory, Codes] | None] = {}
 
     def best(self, flat: Theory) -> Iterator[Theory]:
         """Ever better recursive programs, starting from hints in the best flat one."""
-        starts = [run[0] for program in self._starts(flat) if (run := self._run(program))]
-        current = min(starts, key=lambda start: start.cost, default=None)
-        while current:
-            yield current
-            current = self._improved(current)
+        current = None
+        for start in (run[0] for run in map(self._run, self._starts(flat)) if run):
+            if current is None or start.cost < current.cost:
+                yield (current := start)
+        # A start that is no better than the flat rules must at least reach what they do not.
+        if current and (current.cost < 1.1 * flat.cost or current.p >= flat.p):
+            while current := self._improved(current):
+                yield current
 
     def _improved(self, current: Theory) -> Theory | None:
         for moves in (self._simpler, self._stricter, self._wider):
@@ -153,7 +157,7 @@ class Recursion:
             return
         steps = self._likely_steps(current.bodies, run[1])
         examples = (~Relation(run[1]).has(task.rows)).nonzero()[0]
-        node = max(search(task, examples), key=lambda node: node.merit)
+        node = max(search(task, examples, attrgetter("merit"), 1), key=attrgetter("merit"))
         bases = [body for body in (*self._pure_atoms(), node.body) if body]
         yield from ((*current.bodies, body) for body in (*steps, *bases))
         yield from ((*current.bodies, base, step) for base in bases[:2] for step in steps[:2])
@@ -162,16 +166,15 @@ class Recursion:
         """The program's score and the facts it derives, unless they are too many."""
         key = frozenset(program)
         if key not in self._runs:
-            self.task.check_time()
             self._runs[key] = None
             program = tuple(
                 sorted(dict.fromkeys(program), key=lambda b: is_recursive(b, self.target))
             )
-            if len(program) <= (self._most_rules or len(program)):
+            if self.task.fits(program):
                 rows = derived_by(self.task, program, for_examples=True)
                 if rows is not None:
                     cover = Relation(rows).has(self.task.rows)
-                    self._runs[key] = theory(self.task, program, cover), rows
+                    self._runs[key] = theory(self.task, program, *self.task.tally(cover)), rows
         return self._runs[key]
 
 

@@ -7,8 +7,8 @@ seldom gains anything (Blockeel and De Raedt 1997, "Lookahead and discretization
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,13 @@ import numpy as np
 from rulelearn.data.facts import Predicate
 from rulelearn.data.rows import Codes, run_starts, spread
 from rulelearn.engine.datalog.joins import ROW, Bindings, TooLarge, lookup, matched, solve
-from rulelearn.language.conditions import Atom, Comparison, Conjunction
+from rulelearn.engine.datalog.store import Mask
+from rulelearn.language.conditions import Atom, Comparison, Condition, Conjunction
 from rulelearn.language.terms import Variable
 from rulelearn.learners.relational.bodies import in_head, normal, occurrences
 from rulelearn.learners.relational.features import MOST_FAN_OUT, Tests, any_in_run
 from rulelearn.learners.relational.links import Link, links, typed_variables
-from rulelearn.learners.relational.schema import Argument, Domain
+from rulelearn.learners.relational.schema import FEW, Argument, Domain
 from rulelearn.learners.relational.scoring import gain, label_bits
 from rulelearn.learners.relational.slots import Columns, Slot, all_tests, attributes, pairings
 from rulelearn.learners.relational.task import Task
@@ -29,7 +30,7 @@ from rulelearn.learners.relational.task import Task
 BATCH_ROWS = 20_000
 """Links that bring in the same types are scored together, up to this many bindings."""
 
-HOPE = 0.4
+HOPE = 0.25
 """A refinement is worth following if it gains this share of its price."""
 
 
@@ -64,7 +65,7 @@ def refinements(task: Task, body: Conjunction, cover: Codes, most: int) -> list[
         # Many refinements have the same counts because they say the same.
         if len(chosen) < most and len(bodies[proposal.counts]) < 2:
             longer = normal((*body, *proposal.conditions))
-            if longer not in chosen and task.fits(longer):
+            if longer not in chosen and task.fits([longer]):
                 bodies[proposal.counts].append(longer)
                 chosen.append(longer)
     return chosen
@@ -94,24 +95,24 @@ def _sample(task: Task, body: Conjunction, cover: Codes, kept: list[Variable]) -
         start = matched(task.head, task.rows[examples], database).plus({ROW: examples})
         try:
             table = solve(body, start, database, [ROW, *kept])
-            return table.where(_within(task, table[ROW], np.ones(table.size, int))[0])
+            return table.where(
+                _within(task, table[ROW], np.ones(table.size, int), task.effort.rows)[0]
+            )
         except TooLarge:
             size = min(size, len(examples)) // 3
     return None
 
 
-def _within(task: Task, examples: Codes, counts: Codes) -> tuple[Codes, tuple[int, int]]:
+def _within(task: Task, examples: Codes, counts: Codes, most: int) -> tuple[Mask, tuple[int, int]]:
     """The rows of the first examples of each class that make few enough rows, and how many."""
     starts = run_starts(examples)
     keep = np.ones(len(examples), bool)
-    if counts.sum() > task.effort.rows:
+    if counts.sum() > most:
         split = int(examples.searchsorted(task.positives))
+        sizes = counts[:split].sum(), counts[split:].sum()
         before = counts.cumsum() - counts
-        before[split:] -= counts[:split].sum()
-        room = max(
-            task.effort.rows // 2,
-            task.effort.rows - min(counts[:split].sum(), counts[split:].sum()),
-        )
+        before[split:] -= sizes[0]
+        room = max(most // 2, most - min(sizes))
         keep = (before[starts] < room).repeat(np.diff(starts, append=len(examples)))
         starts = starts[keep[starts]]
     return keep, task.counts(examples[starts])
@@ -120,25 +121,35 @@ def _within(task: Task, examples: Codes, counts: Codes) -> tuple[Codes, tuple[in
 def _proposals(
     task: Task, body: Conjunction, domains: dict[Variable, Domain], table: Bindings, most: int
 ) -> Iterator[Proposal]:
-    found = list(links(domains, domains, task.features))
+    found = [
+        link
+        for link in links(domains, domains, task.features)
+        if not (link.is_functional and any(_repeats(atom, link, domains) for atom in body))
+    ]
     columns = Columns(table, task)
     slots, checks = _slots(task, domains, found, "_a")
     tests = all_tests(columns, slots, checks, pairings(slots, [], task), task)
     totals = task.counts(table[ROW][run_starts(table[ROW])])
     everything = Extension((), np.arange(table.size), np.zeros(0), totals)
-    yield from _best(task, tests, [everything], table[ROW], most)
+    cases = [everything, *_cases(task, domains, table, totals)]
+    owners = np.concatenate([case.owners for case in cases])
+    yield from _best(task, replace(tests, bits=tests.bits[owners]), cases, table[ROW][owners], most)
     by_types: dict[tuple[Domain, ...], list[Link]] = defaultdict(list)
     for link in found:
-        if not link.is_functional or (task.effort.thorough and link.outputs):
+        if not link.is_functional or (task.effort.is_loose and link.outputs):
             homes = (task.schema.home[Argument(link.predicate, i)] for i in link.outputs)
             by_types[tuple(homes)].append(link)
+    words = tests.bits.shape[1] / 8 / len(domains) + 2 * task.effort.pairs
+    share = task.effort.words / words / max(1, sum(map(len, by_types.values())))
+    rows = int(np.clip(share, task.effort.rows // 5, task.effort.rows))
     for types, group in by_types.items():
         new = {Variable(f"_n{k}"): domain for k, domain in enumerate(types)}
         further = list(links(domains | new, new, task.features))
         new_slots, checks = _slots(task, new, further, "_b")
         pairs = pairings(new_slots, slots, task)
-        for batch in _batches(e for link in group for e in _extensions(task, link, body, table)):
-            task.check_time()
+        for batch in _batches(
+            e for link in group for e in _extensions(task, link, body, table, rows)
+        ):
             owners = np.concatenate([extension.owners for extension in batch])
             values = np.concatenate([extension.values for extension in batch])
             wider = table.take(owners).plus(dict(zip(new, values.T, strict=True)))
@@ -146,6 +157,28 @@ def _proposals(
                 Columns(wider, task, (columns, owners)), new_slots, checks, pairs, task
             )
             yield from _best(task, tests, batch, wider[ROW], most)
+
+
+def _cases(
+    task: Task, domains: dict[Variable, Domain], table: Bindings, totals: tuple[int, int]
+) -> Iterator[Extension]:
+    """The rows for each value of a category in the head. Alone, such a value may gain nothing."""
+    split = table[ROW].searchsorted(task.positives)
+    for variable in filter(in_head, domains):
+        named = np.intersect1d(domains[variable].constants, table[variable][:split])
+        if len(named) <= 2 * FEW and np.ptp(table[variable]):
+            for code in named.tolist():
+                test = Comparison(variable, "=", task.database.constants.values[code])
+                yield Extension(
+                    (test,), (table[variable] == code).nonzero()[0], np.zeros(0), totals
+                )
+
+
+def _repeats(atom: Condition, link: Link, variables: Collection[Variable]) -> bool:
+    """Whether the body already has a variable for all that the link would give."""
+    if not (isinstance(atom, Atom) and link.is_like(atom)):
+        return False
+    return all(atom.arguments[i] in variables for i in link.outputs)
 
 
 def _slots(
@@ -158,13 +191,16 @@ def _slots(
     return slots + attributes(functional, prefix, task), checks
 
 
-def _extensions(task: Task, link: Link, body: Conjunction, table: Bindings) -> Iterator[Extension]:
+def _extensions(
+    task: Task, link: Link, body: Conjunction, table: Bindings, most: int
+) -> Iterator[Extension]:
     """The link's rows; and if the body has its like, those where the two lead to other values."""
     atom = link.atom("_n")
     order, starts, counts = lookup(atom, table, task.database)
+    task.meter.rows(table.size)
     if not counts[: table[ROW].searchsorted(task.positives)].any():
         return
-    keep, totals = _within(task, table[ROW], counts)
+    keep, totals = _within(task, table[ROW], counts, most)
     owners, members = spread(starts, counts * keep)
     values = task.database[link.predicate].rows[order[members]][:, link.outputs]
     if not len(owners) or len(owners) > 4 * task.effort.rows:
@@ -173,12 +209,10 @@ def _extensions(task: Task, link: Link, body: Conjunction, table: Bindings) -> I
     twins = [
         twin.arguments[link.outputs[0]]
         for twin in body
-        if isinstance(twin, Atom)
-        and Predicate.of(twin) == link.predicate
-        and all(twin.arguments[i] == variable for i, variable in link.inputs.items())
+        if isinstance(twin, Atom) and link.is_like(twin)
     ]
     twins = [twin for twin in twins if isinstance(twin, Variable) and twin in table.columns]
-    if twins and task.effort.thorough:
+    if twins and task.effort.is_wide:
         differs = np.logical_and.reduce([table[twin][owners] != values[:, 0] for twin in twins])
         tests = (Comparison(twin, "!=", Variable("_n0")) for twin in twins)  # type: ignore[arg-type]
         if differs.any():
@@ -204,6 +238,7 @@ def _best(
     starts = run_starts(numbers * len(task.rows) + examples)
     groups = 2 * numbers[starts] + (examples[starts] >= task.positives)
     counts = _bit_counts(any_in_run(tests.bits, starts), groups, 2 * len(batch))
+    task.meter.charge(3e-9 * len(starts) * tests.bits.shape[1] + 3e-8 * counts.size)
     totals = np.array([extension.totals for extension in batch])
     p, n = counts[0::2], counts[1::2]
     which, bits = ((p * totals[:, 1:] > n * totals[:, :1]) & np.isfinite(tests.prices)).nonzero()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -57,12 +58,18 @@ class Schema:
     """
 
     def __init__(
-        self, database: Database, target: Predicate, examples: Codes, loose: bool = False
+        self,
+        database: Database,
+        target: Predicate,
+        examples: Codes,
+        categorical: Collection[str],
+        loose: bool,
     ) -> None:
-        self.database, self.target = database, target
+        self.database, self.target, self.is_loose = database, target, loose
         self.predicates = [p for p, facts in database.relations.items() if len(facts) and p.arity]
         self._relations = {p: database[p] for p in self.predicates} | {target: Relation(examples)}
         self.arguments = [Argument(p, i) for p in self._relations for i in range(p.arity)]
+        self.categorical = categorical
         self.home: dict[Argument, Domain] = {}
         overlaps = _Overlaps(self, loose)
         for group in overlaps.groups():
@@ -71,6 +78,22 @@ class Schema:
             named = np.concatenate([self.constants(argument) for argument in domain.own])
             domain.constants = np.unique(named)[:MOST_CONSTANTS]
         self.domains = list(dict.fromkeys(self.home.values()))
+
+    @cached_property
+    def isolated(self) -> set[Argument]:
+        """The arguments that hold the examples' individuals, if only categories join those.
+
+        Then each is most likely a case of its own, such as a position in a game, and a rule
+        about one has no business with another.
+        """
+        own = {a for domain in self.domains if domain.is_subject for a in domain.own}
+        beside = (
+            self.home[Argument(predicate, other)]
+            for predicate, position in own
+            for other in range(predicate.arity)
+            if other != position and predicate != self.target
+        )
+        return own if all(d.is_ordered or len(d.constants) for d in beside) else set()
 
     def relation(self, predicate: Predicate) -> Relation:
         return self._relations[predicate]
@@ -165,6 +188,7 @@ class _Overlaps:
         is_identifier = (is_key & ~is_unary) | (
             alike & telling & ~np.eye(len(size), dtype=bool)
         ).any(axis=1)
+        is_numeric &= np.array([a.predicate.name not in schema.categorical for a in arguments])
         self.is_ordered: Mask = is_numeric & ~(is_identifier & is_whole)
         self._one_type = share_words | (
             share_numbers & (like_range >= 0.7) & np.equal.outer(self.is_ordered, self.is_ordered)

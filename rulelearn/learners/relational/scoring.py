@@ -4,16 +4,32 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
-from rulelearn.language.conditions import Atom, Comparison, Condition, Membership, Not
+from rulelearn.data.facts import Predicate
+from rulelearn.language.conditions import (
+    Atom,
+    Comparison,
+    Condition,
+    Conjunction,
+    Membership,
+    Not,
+    substitute,
+    variables,
+)
 from rulelearn.language.terms import Term, Variable
-from rulelearn.learners.relational.schema import Schema
+from rulelearn.learners.relational.bodies import X, Y, in_head
+from rulelearn.learners.relational.schema import Argument, Schema
 
 THRESHOLD_BITS = 5.0
 COMPARISON_BITS = 4.0
+RULE_BITS = 2.0
+REPEAT_BITS = 3.0
+STRANGER_BITS = 6.0
+"""For an atom about another of the isolated individuals than the example's own."""
 
 
 def label_bits(positives: Any, negatives: Any) -> Any:
@@ -35,25 +51,45 @@ class Prices:
     """What it takes to write a condition: which predicate, which variables, which constants."""
 
     def __init__(self, schema: Schema) -> None:
-        self._predicate = math.log2(1 + len(schema.predicates))
+        self._schema = schema
         values = schema.database.constants.values
         domains = sorted(schema.domains, key=lambda domain: -len(domain.constants))
         self._constant: dict[Term, float] = {
-            values[code]: 1 + math.log2(len(domain.constants))
+            values[code]: 0.5 + math.log2(len(domain.constants))
             for domain in domains
             for code in domain.constants.tolist()
         }
+        self._condition = cache(self._price)
 
     def __call__(self, conditions: Iterable[Condition]) -> float:
         return sum(map(self._condition, conditions))
 
-    def term(self, term: Any) -> float:
-        return 1.0 if isinstance(term, Variable) else self._constant.get(term, THRESHOLD_BITS)
+    def of_rules(self, bodies: Iterable[Conjunction]) -> float:
+        """A condition that an earlier rule has is pointed to, and not written again."""
+        total, written = 0.0, set()
+        for body in bodies:
+            shapes = list(map(_shape, body))
+            total += RULE_BITS + sum(
+                min(REPEAT_BITS, price) if shape in written else price
+                for shape, price in zip(shapes, map(self._condition, body), strict=True)
+            )
+            written.update(shapes)
+        return total
 
-    def _condition(self, condition: Condition) -> float:
+    def term(self, term: Any) -> float:
+        return 0.5 if isinstance(term, Variable) else self._constant.get(term, THRESHOLD_BITS)
+
+    def _price(self, condition: Condition) -> float:
         match condition:
             case Atom(_, arguments):
-                return self._predicate + sum(map(self.term, arguments))
+                places = [Argument(Predicate.of(condition), i) for i in range(len(arguments))]
+                rivals = len(self._schema.home[places[0]].accepted)
+                strangers = sum(
+                    place in self._schema.isolated and not (in_head(term) or term in (X, Y))
+                    for place, term in zip(places, arguments, strict=True)
+                )
+                terms = sum(map(self.term, arguments))
+                return 1 + math.log2(1 + rivals) + terms + STRANGER_BITS * strangers
             case Not(inner):
                 return 1.5 + self._condition(inner)
             case Membership(_, values):
@@ -63,3 +99,8 @@ class Prices:
             case Comparison(_, "=" | "!=" as operator, value):
                 return self.term(value) + 2 * (operator == "!=")
         return THRESHOLD_BITS
+
+
+@lru_cache(maxsize=4096)
+def _shape(condition: Condition) -> Condition:
+    return substitute(condition, {v: X for v in variables([condition]) if not in_head(v)})

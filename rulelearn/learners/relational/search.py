@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from rulelearn.data.rows import Codes
 from rulelearn.language.conditions import Conjunction
@@ -14,8 +15,7 @@ from rulelearn.learners.relational.task import Task
 
 MOST_STEPS = 10
 
-PURITY_BITS = 10.0
-"""What it is worth that a rule covers no negative at all: the labels may be exact."""
+LEAST_STEP_BITS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,58 +38,68 @@ class Node:
         return self.saved - HOPE * self.price
 
 
-def search(task: Task, examples: Codes, start: Conjunction = ()) -> list[Node]:
-    """The rules met on the way, for examples that `start` covers."""
+Worth = Callable[[Node], float]
+
+
+def search(
+    task: Task, examples: Codes, worth: Worth, patience: int, start: Conjunction = ()
+) -> list[Node]:
+    """The rules met on the way to the one that is worth most, from a start that covers the examples."""
     root = Node(start, examples, *task.counts(examples), price=task.price(start))
-    width = task.effort.beam
     found, beam = [root], [root]
     seen = {examples.tobytes(): root.price}
-    for step in range(MOST_STEPS):
-        children = [
-            child
-            for rank, node in enumerate(beam)
-            for child in _children(
-                task,
-                node,
-                refinements(
-                    task, node.body, node.cover, width + 1 if rank == 0 else max(2, width // 2)
-                ),
-            )
-        ]
-        if step == 0 and not start and not any(_is_perfect(child, root) for child in children):
-            children += _children(task, root, filter(task.fits, chains(task, examples, width)))
+    record, stale = worth(root), 0
+    for _ in range(MOST_STEPS):
+        children = [child for node in beam for child in _children(task, node)]
         children = list(_novel(sorted(children, key=lambda node: -node.promise), seen))
         found += children
-        best = max(node.merit + PURITY_BITS * task.thrift * (node.n == 0) for node in found)
-        # No refinement can save more than the bits that are left in what a rule covers.
-        beam = [
-            c
-            for c in children
-            if c.n and c.merit + label_bits(c.p, c.n) + PURITY_BITS * task.thrift > best
-        ][:width]
-        if not beam or any(_is_perfect(child, root) for child in children):
+        best = max(map(worth, children), default=record)
+        record, stale = (best, 0) if best > record else (record, stale + 1)
+        beam = [c for c in children if c.n and worth(_at_best(c)) > record][: task.effort.beam]
+        if not beam or stale >= patience or any(c.p == root.p and not c.n for c in children):
             break
     return found
 
 
-def _is_perfect(node: Node, root: Node) -> bool:
-    return node.p == root.p and not node.n
+def _at_best(node: Node) -> Node:
+    """What a refinement that lost no positive and kept no negative would be."""
+    saved = node.saved + float(label_bits(node.p, node.n))
+    return replace(node, n=0, saved=saved, price=node.price + LEAST_STEP_BITS)
 
 
-def _children(task: Task, parent: Node, bodies: Iterable[Conjunction]) -> Iterator[Node]:
-    for body in bodies:
-        if (cover := task.covered(body, parent.cover)) is not None:
-            p, n = task.counts(cover)
-            saved = parent.saved + float(gain(p, n, parent.p, parent.n))
-            child = Node(body, cover, p, n, saved, task.price(body))
-            if p and child.promise > parent.promise:
-                yield child
+def _children(task: Task, parent: Node) -> Iterator[Node]:
+    key = parent.body, parent.cover.tobytes()
+    if key not in task.refined:
+        width = task.effort.beam
+        found = _covers(
+            task,
+            parent,
+            refinements(
+                task, parent.body, parent.cover, 2 + width // 2 + (0 if parent.body else width // 2)
+            ),
+        )
+        if not parent.body and all(task.counts(cover) != (parent.p, 0) for _, cover in found):
+            found += _covers(task, parent, chains(task, parent.cover, min(width, 3)))
+        task.refined[key] = found
+    for body, cover in task.refined[key]:
+        p, n = task.counts(cover)
+        saved = parent.saved + float(gain(p, n, parent.p, parent.n))
+        child = Node(body, cover, p, n, saved, task.price(body))
+        if p and child.promise > parent.promise:
+            yield child
+
+
+def _covers(
+    task: Task, parent: Node, bodies: Iterable[Conjunction]
+) -> list[tuple[Conjunction, Codes]]:
+    covers = ((body, task.covered(body, parent.cover)) for body in bodies if task.fits([body]))
+    return [(body, cover) for body, cover in covers if cover is not None]
 
 
 def _novel(nodes: list[Node], seen: dict[bytes, float]) -> Iterator[Node]:
     """Those whose cover no cheaper rule has had."""
     for node in nodes:
         key = node.cover.tobytes()
-        if node.price < seen.get(key, float("inf")):
+        if node.price < seen.get(key, math.inf):
             seen[key] = node.price
             yield node

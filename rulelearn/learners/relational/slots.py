@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -14,8 +15,8 @@ from rulelearn.engine.datalog.joins import Bindings
 from rulelearn.engine.datalog.store import ABSENT
 from rulelearn.language.conditions import Atom, Comparison, Conjunction, Not
 from rulelearn.language.terms import Variable
-from rulelearn.learners.relational.bodies import renamed
-from rulelearn.learners.relational.features import Tests, X, Y, side_by_side
+from rulelearn.learners.relational.bodies import X, Y, renamed
+from rulelearn.learners.relational.features import Tests, side_by_side
 from rulelearn.learners.relational.links import Link
 from rulelearn.learners.relational.schema import Argument, Domain
 from rulelearn.learners.relational.task import Task
@@ -34,6 +35,10 @@ class Slot:
     position: int = 0
     atoms: tuple[Atom, ...] = ()
     price: float = 0.0
+
+    @property
+    def source(self) -> Argument | None:
+        return Argument(self.link.predicate, self.position) if self.link else None
 
 
 Pair: TypeAlias = tuple[Slot, Slot]
@@ -55,22 +60,32 @@ def attributes(found: Sequence[Link], prefix: str, task: Task) -> list[Slot]:
 
 def pairings(new: Sequence[Slot], old: Sequence[Slot], task: Task) -> list[Pair]:
     """The pairs worth testing that hold a new slot: all of variables, and the likeliest others."""
-    ranked: list[tuple[int, Pair]] = []
-    for place, left in enumerate(new):
-        for right in (*old, *new[:place]):
-            if task.features.relates(left.domain, right.domain):
-                ranked.append((_remoteness(left, right), (left, right)))
-    ranked.sort(key=lambda entry: entry[0])
-    most = task.effort.pairs + sum(rank == 0 for rank, _ in ranked)
-    return [pair for _, pair in ranked[:most]]
 
+    def related(lefts: Iterable[Slot], rights: Sequence[Slot]) -> Iterator[Pair]:
+        return (
+            (left, right)
+            for left in lefts
+            for right in rights
+            if places[right] < places[left] and task.features.relates(left.domain, right.domain)
+        )
 
-def _remoteness(left: Slot, right: Slot) -> int:
-    if left.link and right.link:
-        if (left.link.predicate, left.position) == (right.link.predicate, right.position):
-            return 1
-        return 3 if left.domain.is_ordered else 4
-    return 2 if left.link or right.link else 0
+    places = {slot: place for place, slot in enumerate((*old, *new))}
+    variables, found = ([s for s in places if bool(s.link) == linked] for linked in (False, True))
+    new_variables, new_found = (
+        [s for s in new if bool(s.link) == linked] for linked in (False, True)
+    )
+    alike: dict[object, list[Slot]] = defaultdict(list)
+    for slot in found:
+        alike[slot.source].append(slot)
+    others = chain(
+        (pair for slot in new_found for pair in related([slot], alike[slot.source])),
+        related(new_variables, found),
+        related(new_found, variables),
+        related((slot for slot in new_found if slot.domain.is_ordered), found),
+        related(new_found, found),
+    )
+    likeliest = list(islice(others, task.effort.pairs * (1 if old else 4)))
+    return [*related(new_variables, variables), *dict.fromkeys(likeliest)]
 
 
 class Columns:
@@ -81,6 +96,12 @@ class Columns:
     ) -> None:
         self.table, self._task, self._outer = table, task, outer
         self._codes: dict[Slot, Codes] = {}
+        self._ranks: dict[Slot, Codes] = {}
+
+    def ranks(self, slot: Slot) -> Codes:
+        if slot not in self._ranks:
+            self._ranks[slot] = slot.domain.values[self[slot]]
+        return self._ranks[slot]
 
     def facts(self, link: Link) -> Codes:
         """The fact that a functional link leads to in each row, or `ABSENT`."""
@@ -108,7 +129,10 @@ def all_tests(
     """The tests on the new slots, on the pairs, and of whether the functional links hold."""
     parts = [*_on_values(columns, new, task), *_relations(columns, pairs, task)]
     parts += [*_comparisons(columns, pairs, task), _presence(columns, checks, task)]
-    return side_by_side(parts, columns.table.size)
+    tests = side_by_side(parts, columns.table.size)
+    words = tests.bits.size / 8 + columns.table.size * (2 * len(pairs) + len(checks) + 4)
+    task.meter.charge(8e-4 + 2e-5 * len(pairs) + 1e-8 * words)
+    return tests
 
 
 def _on_values(columns: Columns, slots: Sequence[Slot], task: Task) -> Iterator[Tests]:
@@ -119,7 +143,7 @@ def _on_values(columns: Columns, slots: Sequence[Slot], task: Task) -> Iterator[
             tests = task.features.shallow(slot.domain)
         else:
             continue
-        bits = tests.bits.take(slot.domain.values[columns[slot]], axis=0)
+        bits = tests.bits.take(columns.ranks(slot), axis=0)
         yield Tests(bits, tests.prices + slot.price, _about(slot, tests.test))
 
 
@@ -140,9 +164,12 @@ def _presence(columns: Columns, checks: Sequence[Link], task: Task) -> Tests:
     return Tests(np.packbits(holds).reshape(len(holds), -1), prices, tests.__getitem__)
 
 
-def _stacked(columns: Columns, pairs: Sequence[Pair]) -> tuple[Codes, Codes]:
-    left, right = ([columns[pair[side]] for pair in pairs] for side in (0, 1))
-    return np.stack(left, axis=1), np.stack(right, axis=1)
+def _stacked(column: Callable[[Slot], Codes], pairs: Sequence[Pair]) -> tuple[Codes, Codes]:
+    """A matrix of the pairs' left columns, and one of their right columns."""
+    slots = {slot: None for pair in pairs for slot in pair}
+    matrix, places = np.array(list(map(column, slots))).T.copy(), list(slots)
+    left, right = ([places.index(pair[side]) for pair in pairs] for side in (0, 1))
+    return matrix.take(left, axis=1), matrix.take(right, axis=1)
 
 
 def _on_pairs(
@@ -166,8 +193,8 @@ def _relations(columns: Columns, pairs: Sequence[Pair], task: Task) -> Iterator[
         by_domains[left.domain, right.domain].append((left, right))
     for domains, group in by_domains.items():
         if tests := task.features.pairs(*domains):
-            bits = tests.bits(*_stacked(columns, group))
-            yield _on_pairs(bits, group, tests.prices, tests.tests.__getitem__)
+            bits = tests.bits(*_stacked(columns.ranks, group))
+            yield _on_pairs(bits, group, tests.prices, tests.test)
 
 
 def _comparisons(columns: Columns, pairs: Sequence[Pair], task: Task) -> Iterator[Tests]:
@@ -182,10 +209,10 @@ def _comparisons(columns: Columns, pairs: Sequence[Pair], task: Task) -> Iterato
         if a.domain.meets(b.domain) and not a.domain.is_on_scale_of(b.domain)
     ]
     if ordered:
-        x, y = (task.schema.quantities[codes] for codes in _stacked(columns, ordered))
+        x, y = _stacked(lambda slot: task.schema.quantities.take(columns[slot]), ordered)
         bits = (x == y) * _EQUAL | (y < x) * (_LESS | _UNEQUAL) | (y > x) * (_GREATER | _UNEQUAL)
         yield _on_pairs(bits, ordered, prices, test)
     if named:
-        x, y = _stacked(columns, named)
+        x, y = _stacked(columns.__getitem__, named)
         bits = ((x == y) * _UNEQUAL + _UNEQUAL) * ((x != ABSENT) & (y != ABSENT))
         yield _on_pairs(bits, named, prices, test)

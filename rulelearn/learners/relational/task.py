@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,31 +13,13 @@ from rulelearn.engine.datalog.joins import TooLarge, covers
 from rulelearn.engine.datalog.store import Database, Mask
 from rulelearn.language.conditions import Atom, Conjunction
 from rulelearn.learners.relational.bodies import head_atom
+from rulelearn.learners.relational.effort import Effort, Meter
 from rulelearn.learners.relational.features import Features
 from rulelearn.learners.relational.schema import Schema
 from rulelearn.learners.relational.scoring import label_bits
 
 AMPLE_BITS = 100
 """Labels that hold less than this cannot pay for any rule, so prices are cut in proportion."""
-
-
-class OutOfTime(Exception):
-    """The time limit has passed."""
-
-
-class Effort(NamedTuple):
-    """How hard one pass searches."""
-
-    beam: int
-    examples: int
-    """The most positives, and negatives, on which a rule's refinements are scored."""
-    rows: int
-    """The most bindings on which they are scored."""
-    pairs: int
-    """The most pairs of attributes compared."""
-    branch_bytes: int
-    path_rows: int
-    thorough: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +33,13 @@ class Task:
     known: Codes
     """All the positives, of which the rows may hold a sample."""
     effort: Effort
-    deadline: float
-    fits: Callable[[Conjunction], bool]
-    """Whether a body keeps to the user's limit on conditions."""
+    meter: Meter
+    fits: Callable[[Sequence[Conjunction]], bool]
+    """Whether some bodies keep to the user's limits."""
+    refined: dict[tuple[Conjunction, bytes], list[tuple[Conjunction, Codes]]] = field(
+        default_factory=dict, init=False
+    )
+    """For a body and the examples that it covers, its best refinements and what they cover."""
     _covers: dict[Conjunction, Mask | None] = field(default_factory=dict, init=False)
 
     @property
@@ -86,13 +70,8 @@ class Task:
     def tally(self, mask: Mask) -> tuple[int, int]:
         return np.count_nonzero(mask[: self.positives]), np.count_nonzero(mask[self.positives :])
 
-    def check_time(self) -> None:
-        if time.monotonic() > self.deadline:
-            raise OutOfTime
-
     def covered(self, body: Conjunction, examples: Codes) -> Codes | None:
         """Those of the examples that the body covers, or None if it is too costly to run."""
-        self.check_time()
         for parts in (1, 16):
             try:
                 masks = [
@@ -107,11 +86,19 @@ class Task:
     def cover(self, body: Conjunction) -> Mask | None:
         """Which of all the examples the body covers."""
         if body not in self._covers:
-            self._covers[body] = None
+            mask = None
             if (covered := self.covered(body, np.arange(len(self.rows)))) is not None:
-                self._covers[body] = mask = np.zeros(len(self.rows), bool)
+                mask = np.zeros(len(self.rows), bool)
                 mask[covered] = True
+            self._covers[body] = mask
         return self._covers[body]
+
+    def covered_by(self, bodies: Iterable[Conjunction]) -> Mask:
+        covered = np.zeros(len(self.rows), bool)
+        for body in bodies:
+            if (cover := self.cover(body)) is not None:
+                covered |= cover
+        return covered
 
     def limited(self, most_rows: int) -> Database:
         return replace(self.database, most_rows=most_rows)

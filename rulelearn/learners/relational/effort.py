@@ -1,0 +1,79 @@
+"""How hard a pass searches, and the meter that ends it."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Effort(NamedTuple):
+    beam: int
+    patience: int
+    """How many steps in a row may fail to improve on the best rule."""
+    examples: int
+    """The most positives, and negatives, on which a rule's refinements are scored."""
+    rows: int
+    """The most bindings on which one link is scored."""
+    words: int
+    """About how many words of test bits all of a rule's links may take."""
+    pairs: int
+    """The most pairs of attributes compared."""
+    branch_bytes: int
+    path_rows: int
+    is_wide: bool = False
+    """Whether to try cycles, two links that must differ, and rules that make no error."""
+    is_loose: bool = False
+    """Whether to try unlikely types, and to look ahead through attributes too."""
+
+
+EFFORTS = (
+    Effort(2, 2, 250, 4000, 1_000_000, 20, 128, 30_000),
+    Effort(6, 3, 300, 4000, 2_000_000, 32, 256, 200_000, is_wide=True),
+    Effort(4, 2, 800, 12_000, 20_000_000, 96, 1024, 600_000, is_wide=True, is_loose=True),
+)
+
+
+class OutOfTime(Exception):
+    """The user's time limit has passed."""
+
+
+class _Spent(Exception):
+    """An allowance of work is used up."""
+
+
+@dataclass
+class Meter:
+    """Counts work in nominal seconds. It reads no clock for that, so a result never varies."""
+
+    deadline: float
+    spent: float = 0.0
+    limit: float = math.inf
+
+    def charge(self, seconds: float) -> None:
+        self.spent += seconds
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+        if self.spent > self.limit:
+            raise _Spent
+
+    def rows(self, count: int) -> None:
+        """Charge for one step of a join."""
+        self.charge(1e-4 + 2.5e-8 * count)
+
+    def extend(self, seconds: float) -> None:
+        self.limit = max(self.limit, self.spent + seconds)
+
+    @contextmanager
+    def allowing(self, seconds: float) -> Iterator[None]:
+        """Leave the block quietly once it has done this much work."""
+        self.limit = self.spent + seconds
+        try:
+            yield
+        except _Spent:
+            pass
+        finally:
+            self.limit = math.inf
