@@ -37,10 +37,17 @@ def main() -> None:
 
 
 def _run() -> None:
+    from click import Abort, ClickException
+
     from rulelearn.cli import app
 
     try:
-        app(prog_name="rulelearn")
+        app(prog_name="rulelearn", standalone_mode=False)
+    except Abort:
+        raise KeyboardInterrupt from None
+    except ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
     finally:
         sys.stdout.flush()
         gc.freeze()  # Spares the exit a search of all that was imported.

@@ -1,13 +1,14 @@
 """The `rulelearn` command."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Any, TextIO
 
-import typer
-from typer import Argument, Option
+import click
+from click import option
 
 from rulelearn import api
 from rulelearn.data.readers.cells import Cells
@@ -21,104 +22,83 @@ from rulelearn.output.files import check_destination, replacing
 from rulelearn.output.forms import FORMS, check_options, chosen_form
 from rulelearn.output.scores import scores_json, scores_text, size_text
 
-app = typer.Typer(
-    help="Examples in, short IF-THEN rules out.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+Decorator = Callable[[Any], Any]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, outer: outer(inner), decorators[::-1], command)
+
+
+def _count(name: str, help: str) -> Decorator:
+    return option(name, type=int, metavar="N", help=help)
+
+
+_PATH = click.Path(path_type=Path, readable=False)
+model_argument = click.argument("model_path", metavar="MODEL", type=_PATH)
+data_argument = click.argument("files", metavar="DATA...", nargs=-1, required=True, type=_PATH)
+output_option = option("-o", "--output", type=_PATH, help="Write to this file, not to stdout.")
+encoding_option = option("--encoding", metavar="NAME", help="Such as gbk, if it cannot be told.")
+reading_options = _together(
+    encoding_option,
+    option("--sheet", metavar="NAME", help="The workbook's sheet."),
+    option("--decimal", metavar="MARK", help="The decimal mark: . or ,"),
+    option("--dates", metavar="ORDER", help="What 01/02/2024 is: dmy or mdy."),
+)
+form_options = _together(
+    option("--as", "as_form", metavar="FORM", help=f"One of: {', '.join(FORMS)}."),
+    output_option,
+    option("--dialect", metavar="NAME", help="The SQL dialect, such as postgres."),
+    option("--table", metavar="NAME", help="Wrap the SQL in a SELECT from this table."),
 )
 
 
-def _option(panel: str | None, help: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="rulelearn")
+def app() -> None:
+    """Examples in, short IF-THEN rules out.
 
-
-READING, WRITING, TREES, SIZE = "Reading", "Writing", "Trees", "Size and shape"
-
-ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .rules or a .tree file.")]
-DataPaths = Annotated[
-    list[Path], Argument(metavar="DATA...", help="Tables or facts; - is standard input.")
-]
-Encoding = Annotated[str | None, _option(READING, "Such as gbk or cp1252.", metavar="NAME")]
-Sheet = Annotated[str | None, _option(READING, "The workbook's sheet.", metavar="NAME")]
-Decimal = Annotated[str | None, _option(READING, "The decimal mark: . or ,", metavar="MARK")]
-Dates = Annotated[str | None, _option(READING, "What 01/02/2024 is: dmy or mdy.", metavar="ORDER")]
-Form = Annotated[str | None, _option(WRITING, ", ".join(FORMS) + ".", "--as", metavar="FORM")]
-Output = Annotated[
-    Path | None, _option(WRITING, "Write to this file instead.", "-o", "--output", metavar="PATH")
-]
-Dialect = Annotated[str | None, _option(WRITING, "The SQL dialect.", metavar="NAME")]
-TableName = Annotated[
-    str | None, _option(WRITING, "Wrap the SQL in a SELECT from this table.", metavar="NAME")
-]
+    DATA is tables (CSV, Excel, Parquet, JSON Lines, ARFF), logic facts or Prolog files, or - for
+    standard input. A MODEL is a .rules or a .tree file.
+    """
 
 
 @app.command()
+@data_argument
+@option("--target", metavar="T", help="The column or predicate; else the last or marked one.")
+@option("--method", metavar="M", help=f"One of: {', '.join(METHODS)}; else the data decides.")
+@option("--ignore", metavar="NAME", multiple=True, help="Leave out this column or predicate.")
+@option("--categorical", metavar="NAME", multiple=True, help="Take these numbers as labels.")
+@option("--weights", metavar="COLUMN", help="The column that says what a row counts for.")
+@option("--balanced", is_flag=True, help="Give each class the same weight.")
+@option("--steps", is_flag=True, help="Show the working.")
+@_count("--folds", "Also cross-validate, with this many folds.")
+@option("--timeout", type=float, metavar="S", help="End a search after these seconds.")
+@_count("--threads", "Use at most this many cores.")
+@_count("--max-rules", "The most rules.")
+@_count("--max-conditions", "The most conditions in all.")
+@option("--operator", metavar="NAME", help=f"Apply only one of: {', '.join(OPERATORS)}.")
+@option("--form", metavar="FORMULA", help='Formulas: fit this shape, such as "a*exp(-b*t)".')
+@_count("--max-depth", "Trees: the most levels.")
+@_count("--min-leaf", "Trees: the fewest rows in a leaf.")
+@option("--min-gain", type=float, metavar="G", help="Trees: the least gain to split for.")
+@option("--prune/--no-prune", default=True, help="Trees: prune c45 and cart (the default).")
+@_count("--window", "Trees: start from a window of this many rows.")
+@option("--simplify", is_flag=True, help="Trees: shorten the rules of the paths.")
+@form_options
+@reading_options
 def learn(
-    context: typer.Context,
-    files: DataPaths,
-    target: Annotated[
-        str | None,
-        _option(
-            None, "The column or predicate to learn; else the last or marked one.", metavar="T"
-        ),
-    ] = None,
-    method: Annotated[str | None, _option(None, ", ".join(METHODS) + ".", metavar="M")] = None,
-    ignore: Annotated[
-        list[str] | None, _option(None, "Leave out this column or predicate.", metavar="NAME")
-    ] = None,
-    categorical: Annotated[
-        list[str] | None, _option(None, "Take these numbers as categories.", metavar="NAME")
-    ] = None,
-    weights: Annotated[
-        str | None, _option(None, "The column that says what a row counts for.", metavar="COLUMN")
-    ] = None,
-    balanced: Annotated[
-        bool, _option(None, "Give each class the same weight.", "--balanced")
-    ] = False,
-    steps: Annotated[bool, _option(None, "Show the working.", "--steps")] = False,
-    folds: Annotated[int | None, _option(None, "Also cross-validate.", metavar="K")] = None,
-    timeout: Annotated[
-        float | None, _option(None, "Stop a search after these seconds.", metavar="S")
-    ] = None,
-    threads: Annotated[int | None, _option(None, "Use at most these cores.", metavar="N")] = None,
-    operator: Annotated[
-        str | None, _option(SIZE, f"Apply only one: {', '.join(OPERATORS)}.", metavar="NAME")
-    ] = None,
-    max_rules: Annotated[int | None, _option(SIZE, "The most rules.", metavar="N")] = None,
-    max_conditions: Annotated[
-        int | None, _option(SIZE, "The most conditions in all.", metavar="N")
-    ] = None,
-    form: Annotated[
-        str | None, _option(SIZE, 'Fit this shape, such as "a*exp(-b*t)".', metavar="FORMULA")
-    ] = None,
-    max_depth: Annotated[int | None, _option(TREES, "The most levels.", metavar="N")] = None,
-    min_leaf: Annotated[
-        int | None, _option(TREES, "The fewest rows in a leaf.", metavar="N")
-    ] = None,
-    min_gain: Annotated[
-        float | None, _option(TREES, "The least gain to split for.", metavar="G")
-    ] = None,
-    prune: Annotated[bool, _option(TREES, "Prune c45 and cart (the default).")] = True,
-    window: Annotated[int | None, _option(TREES, "Start from this many rows.", metavar="N")] = None,
-    simplify: Annotated[bool, _option(TREES, "Shorten the tree's rules.", "--simplify")] = False,
-    as_form: Form = None,
-    output: Output = None,
-    dialect: Dialect = None,
-    table: TableName = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
-    dates: Dates = None,
+    files: tuple[Path, ...],
+    as_form: str | None,
+    output: Path | None,
+    dialect: str | None,
+    table: str | None,
+    **options: Any,
 ) -> None:
-    """Learn rules from a table, from facts or from examples."""
+    """Learn rules from a table, facts or examples."""
     as_form = chosen_form(as_form, output)
     check_options(as_form, dialect, table)
-    _check(output, files)
-    writing = ("files", "as_form", "output", "dialect", "table")
-    options = {name: value for name, value in context.params.items() if name not in writing}
-    log = Log(shows_steps=steps, shows_summary=True)
+    _check(output, *files)
+    log = Log(shows_steps=options["steps"], shows_summary=True)
     model = api.learn_with_log(files, options, log)
     _show(model, as_form, output, dialect, table)
     if model.rule_set.with_default:
@@ -126,91 +106,81 @@ def learn(
 
 
 @app.command()
+@model_argument
+@data_argument
+@option("--why", is_flag=True, help="Add the deciding rule, or the proof.")
+@output_option
+@reading_options
 def predict(
-    model_path: ModelPath,
-    files: DataPaths,
-    why: Annotated[bool, _option(None, "Add the deciding rule, or the proof.", "--why")] = False,
-    output: Output = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
-    dates: Dates = None,
+    model_path: Path, files: tuple[Path, ...], why: bool, output: Path | None, **reading: Any
 ) -> None:
-    """Apply a model. A table comes out as CSV, prediction last; facts give those that follow."""
+    """Apply a model to new data.
+
+    A table comes out as CSV, with the prediction last. Facts give the facts that follow.
+    """
     from rulelearn.output.predictions import as_cells, write_predictions
 
-    _check(output, [model_path, *files])
+    _check(output, model_path, *files)
     model = api.load(model_path)
-    reading = Reading(encoding, sheet, decimal, dates)
-    parts = open_files(files, reading)
+    parts = open_files(files, Reading(**reading))
     cells = [part for part in parts if isinstance(part, Cells)]
-    data = stacked(cells) if len(cells) == len(parts) else joined(parts, reading)
-    if not isinstance(data, Cells | Table):
-        with _writing(output) as file:
-            lines = model.why(data) if why else model.derive(data)
-            file.writelines(f"{line}\n" for line in lines)
-        return
-    added = model.verdicts(data, why, decimal=decimal, dates=dates)
+    data = stacked(cells) if len(cells) == len(parts) else joined(parts, Reading(**reading))
     with _writing(output) as file:
-        write_predictions(data if isinstance(data, Cells) else as_cells(data), added, file)
+        if isinstance(data, Cells | Table):
+            added = model.verdicts(data, why, **reading)
+            write_predictions(data if isinstance(data, Cells) else as_cells(data), added, file)
+        else:
+            file.writelines(f"{line}\n" for line in (model.why if why else model.derive)(data))
 
 
 @app.command()
-def evaluate(
-    model_path: ModelPath,
-    files: DataPaths,
-    as_json: Annotated[bool, _option(WRITING, "Print JSON.", "--json")] = False,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
-    dates: Dates = None,
-) -> None:
-    """Judge a model: accuracy, confusion, and each rule's cover and errors."""
-    model = api.load(model_path)
-    scores = model.evaluate(files, encoding=encoding, sheet=sheet, decimal=decimal, dates=dates)
+@model_argument
+@data_argument
+@option("--json", "as_json", is_flag=True, help="Print JSON.")
+@reading_options
+def evaluate(model_path: Path, files: tuple[Path, ...], as_json: bool, **reading: Any) -> None:
+    """Show accuracy, confusion, and each rule's cover and errors."""
+    scores = api.load(model_path).evaluate(files, **reading)
     print(scores_json(scores) if as_json else scores_text(scores))
 
 
 @app.command()
+@model_argument
+@option("--target", metavar="T", help="What a tree concludes, if it does not say.")
+@form_options
+@encoding_option
 def convert(
-    model_path: Annotated[
-        Path, Argument(metavar="MODEL", help="Rules, or a tree of ours, Weka's or scikit-learn's.")
-    ],
-    target: Annotated[
-        str | None, _option(None, "What a tree concludes, if it does not say.", metavar="T")
-    ] = None,
-    as_form: Form = None,
-    output: Output = None,
-    dialect: Dialect = None,
-    table: TableName = None,
-    encoding: Encoding = None,
+    model_path: Path,
+    as_form: str | None,
+    output: Path | None,
+    dialect: str | None,
+    table: str | None,
+    **options: Any,
 ) -> None:
-    """Write a model in another form; a tree becomes rules."""
+    """Write a model in another form; a tree becomes rules.
+
+    MODEL may also be a tree as Weka or scikit-learn's export_text prints it.
+    """
     as_form = chosen_form(as_form, output)
-    _check(output, [model_path])
-    _show(api.load(model_path, target=target, encoding=encoding), as_form, output, dialect, table)
+    _check(output, model_path)
+    _show(api.load(model_path, **options), as_form, output, dialect, table)
 
 
 @app.command()
-def report(
-    model_path: ModelPath,
-    files: DataPaths,
-    output: Output = None,
-    title: Annotated[str | None, _option(WRITING, "The page's heading.", metavar="TEXT")] = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    decimal: Decimal = None,
-    dates: Dates = None,
-) -> None:
-    """Write one HTML page on how a model does on some data. It needs no network."""
-    _check(output, [model_path, *files])
-    model = api.load(model_path)
-    page = model.report(files, title, encoding=encoding, sheet=sheet, decimal=decimal, dates=dates)
+@model_argument
+@data_argument
+@output_option
+@option("--title", metavar="TEXT", help="The page's heading.")
+@reading_options
+def report(model_path: Path, files: tuple[Path, ...], output: Path | None, **options: Any) -> None:
+    """Write one HTML page on how a model does on some data."""
+    _check(output, model_path, *files)
+    page = api.load(model_path).report(files, **options)
     with _writing(output) as file:
         file.write(page)
 
 
-def _check(output: Path | None, inputs: list[Path]) -> None:
+def _check(output: Path | None, *inputs: Path) -> None:
     if output:
         check_destination(output, inputs)
 
