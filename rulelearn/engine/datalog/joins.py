@@ -15,7 +15,7 @@ from rulelearn.data.facts import Predicate
 from rulelearn.data.rows import Codes, first_rows, row_keys, spread
 from rulelearn.engine.arithmetic import compute
 from rulelearn.engine.datalog.planning import next_step, unfolded, variables_of
-from rulelearn.engine.datalog.store import ABSENT, Database, Floats, Mask
+from rulelearn.engine.datalog.store import ABSENT, Database, Floats, Mask, Ranks
 from rulelearn.errors import RulelearnError
 from rulelearn.language.checks import bound_variables
 from rulelearn.language.conditions import Atom, Comparison, Condition, Membership, Not, Or
@@ -153,7 +153,7 @@ def _apply(
         case Membership(Variable() as variable, values, negated):
             codes = np.array([database.constants.code(value) for value in values], np.int32)
             if variable in table.columns:
-                return table.where(np.isin(table[variable], codes, invert=negated))
+                return table.where(Ranks(codes).has(table[variable]) != negated)
             product = table.take(np.arange(table.size).repeat(len(codes)))
             return product.plus({variable: np.tile(codes, table.size)})
         case Comparison(Variable() as left, sign, right):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from operator import attrgetter
 
 from rulelearn.language.conditions import Conjunction
 from rulelearn.learners.relational.bodies import without
@@ -36,8 +37,9 @@ def likely_rules(
         bonus = PURITY_BITS * task.thrift * examples[task.positives :].all()
         worth = partial(_likelihood, task, bonus)
         nodes = search(task, examples.nonzero()[0], worth, task.effort.patience)
-        rivals = sorted((node for node in nodes[1:] if _is_general(task, node)), key=worth)
-        pool |= {node.body: None for node in rivals[-task.effort.beam :]}
+        rivals = [node for node in nodes[1:] if _is_general(task, node)]
+        for merit in (attrgetter("merit"), partial(_balanced_gain, task)):
+            pool |= {node.body: None for node in sorted(rivals, key=merit)[-task.effort.beam :]}
         best = max(nodes, key=worth)
         if best.n and not best.body:
             return
@@ -69,6 +71,10 @@ def stricter_rules(task: Task, pool: Pool, theory: Theory) -> Iterator[list[Conj
 
 def _likelihood(task: Task, bonus: float, node: Node) -> float:
     return node.merit + bonus * (node.n == 0) if _is_general(task, node) else -math.inf
+
+
+def _balanced_gain(task: Task, node: Node) -> float:
+    return node.p / task.positives - node.n / task.negatives
 
 
 def _is_general(task: Task, node: Node) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rulelearn.data.rows import Codes, distinct_rows
+from rulelearn.data.rows import Codes, distinct, distinct_rows
 from rulelearn.engine.datalog.joins import Bindings, TooLarge, covers, solve
 from rulelearn.engine.datalog.store import Relation
 from rulelearn.language.conditions import Conjunction
@@ -51,7 +51,7 @@ def _unstated(schema: Schema, positives: Codes) -> Codes:
 def _choices(schema: Schema, argument: Argument) -> Codes:
     domain = schema.home[argument]
     kin = (a for a in domain.accepted if schema.home[a].is_subject and domain.is_subject)
-    return np.unique(np.concatenate([schema.values(a).codes for a in (*domain.own, *kin)]))
+    return distinct(np.concatenate([schema.values(a).codes for a in (*domain.own, *kin)]))
 
 
 def wrongly_covered(task: Task, bodies: Sequence[Conjunction], negatives: Codes | None) -> Codes:

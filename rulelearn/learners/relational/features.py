@@ -94,7 +94,7 @@ class Features:
     def may_link(self, predicate: Predicate, inputs: dict[int, Domain]) -> bool:
         """Whether to follow a predicate from these arguments. From `red`, it leads anywhere."""
         outputs = (Argument(predicate, i) for i in range(predicate.arity) if i not in inputs)
-        if not (self.schema.is_loose or self.schema.isolated.isdisjoint(outputs)):
+        if not self.schema.barred.isdisjoint(outputs):
             return False
         if all(domain.is_ordered and len(domain.values) > 32 for domain in inputs.values()):
             return 0 in inputs
@@ -185,7 +185,7 @@ class Features:
         gaps = np.arange(len(steps) - 1)
         if len(gaps) > CUTS:
             shares = np.array([0.01, 0.03, *np.arange(1, CUTS - 3) / (CUTS - 3), 0.97, 0.99])
-            gaps = np.unique(steps.searchsorted(ordered[(shares * len(ordered)).astype(int)]))
+            gaps = distinct(steps.searchsorted(ordered[(shares * len(ordered)).astype(int)]))
         edges = ((steps[gap], steps[gap + 1]) for gap in gaps if gap + 1 < len(steps))
         return [(low, between(low, high, self._values[codes[0]])) for low, high in edges]
 

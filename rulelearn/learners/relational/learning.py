@@ -24,7 +24,13 @@ from rulelearn.learners.relational.presenting import guarded, presented
 from rulelearn.learners.relational.problem import Problem, problem_of
 from rulelearn.learners.relational.recursion import Recursion, derived_by, is_recursive
 from rulelearn.learners.relational.schema import Schema
-from rulelearn.learners.relational.selecting import Theory, flat_theory, selected, theory
+from rulelearn.learners.relational.selecting import (
+    Theory,
+    flat_theory,
+    selected,
+    theory,
+    unexplained,
+)
 from rulelearn.learners.relational.task import Task
 from rulelearn.operators.log import Log
 
@@ -81,15 +87,23 @@ class Learner:
         self.allowance = min(0.25 + min(facts, 10 * len(self.task.rows)) / 3000, 6)
 
     def run(self, efforts: Sequence[Effort]) -> None:
+        has_gained = True
         for effort in efforts:
             if self.best.is_exact or not self.task.negatives:
                 return
-            features = self._features(loose=True) if effort.is_loose else self.task.features
+            features = self.task.features
+            if effort.is_loose and (loose := self._features(True)).schema.differs_from(
+                features.schema
+            ):
+                features, has_gained = loose, True
             self._move_to(replace(self.task, effort=effort, features=features))
+            before = self.best.cost
+            self._search(has_gained)
+            has_gained = self.best.cost < 0.97 * before
             for _ in range(MOST_ROUNDS):
-                self._search()
                 if not self._add_mistakes():
                     break
+                self._search(True)
 
     def result(self) -> RuleSet:
         self.meter.deadline = self.meter.limit = math.inf
@@ -114,22 +128,24 @@ class Learner:
         shown = (presented(head, guarded(self.task, body) or body) for body in bodies)
         return sum(len(rule.conditions) for rule in shown) <= most
 
-    def _search(self) -> None:
+    def _search(self, is_hopeful: bool) -> None:
         """Each way of finding rules has an allowance, which a marked gain renews."""
-        task, pool = self.task, self.pool
+        task, pool, left = self.task, self.pool, unexplained(self.task, self.best)
+        allowance = self.allowance * (2 if left > 0.85 else max(0.1, left) / 3)
         if task.effort is EFFORTS[0]:
             self._try(likely_rules(task, pool, ()), 3 + 3 * self.allowance)
-            allowance = 0.1 + self.allowance / 10
-        else:
-            unexplained = self.best.cost / max(flat_theory(task, ()).cost, 1e-9)
-            allowance = self.allowance * (2 if unexplained > 0.9 else max(0.15, unexplained) / 3)
-            if self.best.bodies == self.flat.bodies:
-                self._try(stricter_rules(task, pool, self.flat), allowance)
-                self._try(exact_rules(task, pool, self.flat), max(0.15, allowance / 2))
-                if self.flat.bodies:
-                    self._try(likely_rules(task, pool, self.flat.bodies), allowance)
-                if len(self.flat.bodies) != 1 or unexplained > 0.6:
-                    self._try(likely_rules(task, pool, ()), allowance)
+            if self.flat.n:
+                self._try(likely_rules(task, pool, self.flat.bodies), self.allowance)
+            allowance = 0.1 + self.allowance * unexplained(task, self.best) / 5
+        elif self.best.bodies == self.flat.bodies:
+            self._try(stricter_rules(task, pool, self.flat), allowance)
+            if not is_hopeful and left < 0.7:
+                return
+            self._try(exact_rules(task, pool, self.flat), max(0.15, allowance / 2))
+            if self.flat.bodies:
+                self._try(likely_rules(task, pool, self.flat.bodies), allowance)
+            if len(self.flat.bodies) != 1 or left > 0.55:
+                self._try(likely_rules(task, pool, ()), allowance)
         if not (self.flat.is_exact and len(self.flat.bodies) == 1):
             with self.meter.allowing(allowance):
                 for program in Recursion(task).best(self.flat):
@@ -139,14 +155,17 @@ class Learner:
         """Take rules while they improve on the best set, or may yet make an exact one."""
         if self.flat.is_exact:
             return
+        known = len(self.pool)
         with self.meter.allowing(allowance):
             for bodies in lists:
                 before = self.flat.cost
                 reporting.show_rule(self.task, bodies[-1], self.log)
                 self._select(bodies)
+                known = len(self.pool)
                 if self.flat.cost > before - 1e-6 and flat_theory(self.task, bodies).n:
                     return
-        self._select(self.flat.bodies)
+        if len(self.pool) > known:
+            self._select(self.flat.bodies)
 
     def _select(self, bodies: Sequence[Conjunction]) -> None:
         starts = dict.fromkeys([self.flat.bodies, tuple(bodies)])

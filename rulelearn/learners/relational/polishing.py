@@ -11,7 +11,7 @@ import numpy as np
 
 from rulelearn.data.rows import Codes, run_starts
 from rulelearn.engine.datalog.joins import ROW, Bindings, TooLarge, matched, solve
-from rulelearn.engine.datalog.store import Floats, Mask
+from rulelearn.engine.datalog.store import Floats, Mask, Ranks
 from rulelearn.language.conditions import (
     Atom,
     Comparison,
@@ -160,7 +160,7 @@ def _value_sets(
 ) -> Iterator[Condition]:
     """Add values one by one while each wins more than it costs."""
     task, values = stakes.task, stakes.task.database.constants.values
-    table = table.where(np.isin(table[variable], named))
+    table = table.where(Ranks(named).has(table[variable]))
     places, left = named.searchsorted(table[variable]), stakes.bits.copy()
     prices = np.array([task.thrift * task.features.prices.term(values[c]) for c in named.tolist()])
     chosen = []

@@ -16,7 +16,7 @@ import numpy as np
 from rulelearn.data.facts import Predicate
 from rulelearn.data.rows import Codes, run_starts, spread
 from rulelearn.engine.datalog.joins import ROW, Bindings, TooLarge, lookup, matched, solve
-from rulelearn.engine.datalog.store import Mask
+from rulelearn.engine.datalog.store import Mask, Ranks
 from rulelearn.language.conditions import Atom, Comparison, Condition, Conjunction
 from rulelearn.language.terms import Variable
 from rulelearn.learners.relational.bodies import in_head, normal, occurrences
@@ -27,7 +27,7 @@ from rulelearn.learners.relational.scoring import gain, label_bits
 from rulelearn.learners.relational.slots import Columns, Slot, all_tests, attributes, pairings
 from rulelearn.learners.relational.task import Task
 
-BATCH_ROWS = 20_000
+BATCH_ROWS = 8000
 """Links that bring in the same types are scored together, up to this many bindings."""
 
 HOPE = 0.25
@@ -165,7 +165,8 @@ def _cases(
     """The rows for each value of a category in the head. Alone, such a value may gain nothing."""
     split = table[ROW].searchsorted(task.positives)
     for variable in filter(in_head, domains):
-        named = np.intersect1d(domains[variable].constants, table[variable][:split])
+        named = domains[variable].constants
+        named = named[Ranks(table[variable][:split]).has(named)]
         if len(named) <= 2 * FEW and np.ptp(table[variable]):
             for code in named.tolist():
                 test = Comparison(variable, "=", task.database.constants.values[code])

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.data.facts import Predicate
-from rulelearn.data.rows import Codes
+from rulelearn.data.rows import Codes, distinct
 from rulelearn.engine.datalog.store import Database, Floats, Mask, Ranks, Relation
 
 FEW = 12
@@ -76,8 +76,13 @@ class Schema:
             domain = self._domain(group, overlaps)
             self.home |= dict.fromkeys(domain.own, domain)
             named = np.concatenate([self.constants(argument) for argument in domain.own])
-            domain.constants = np.unique(named)[:MOST_CONSTANTS]
+            domain.constants = distinct(named)[:MOST_CONSTANTS]
         self.domains = list(dict.fromkeys(self.home.values()))
+
+    @property
+    def barred(self) -> set[Argument]:
+        """The arguments at which a rule may bring in no new variable."""
+        return set() if self.is_loose else self.isolated
 
     @cached_property
     def isolated(self) -> set[Argument]:
@@ -94,6 +99,15 @@ class Schema:
             if other != position and predicate != self.target
         )
         return own if all(d.is_ordered or len(d.constants) for d in beside) else set()
+
+    def differs_from(self, other: Schema) -> bool:
+        """Whether two schemas of the same facts allow different rules."""
+
+        def allowed(schema: Schema) -> list[object]:
+            homes = map(schema.home.__getitem__, schema.arguments)
+            return [schema.barred, *((home.accepted, home.is_ordered) for home in homes)]
+
+        return allowed(self) != allowed(other)
 
     def relation(self, predicate: Predicate) -> Relation:
         return self._relations[predicate]

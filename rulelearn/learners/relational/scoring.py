@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,9 @@ def label_bits(positives: Any, negatives: Any) -> Any:
 
 
 def _x_log_x(x: Any) -> Any:
-    return x * np.log2(np.maximum(x, 1e-9))
+    if isinstance(x, np.ndarray):
+        return x * np.log2(np.maximum(x, 1e-9))
+    return x * math.log2(max(x, 1e-9))
 
 
 def gain(p: Any, n: Any, positives: Any, negatives: Any) -> Any:
@@ -60,21 +63,21 @@ class Prices:
             for code in domain.constants.tolist()
         }
         self._condition = cache(self._price)
+        self._shapes = cache(self._shapes_of)
 
     def __call__(self, conditions: Iterable[Condition]) -> float:
         return sum(map(self._condition, conditions))
 
-    def of_rules(self, bodies: Iterable[Conjunction]) -> float:
-        """A condition that an earlier rule has is pointed to, and not written again."""
-        total, written = 0.0, set()
-        for body in bodies:
-            shapes = list(map(_shape, body))
-            total += RULE_BITS + sum(
-                min(REPEAT_BITS, price) if shape in written else price
-                for shape, price in zip(shapes, map(self._condition, body), strict=True)
-            )
-            written.update(shapes)
-        return total
+    def of_rules(self, bodies: Sequence[Conjunction]) -> float:
+        """A condition that has been written once is pointed to after that."""
+        shapes = Counter(shape for body in bodies for shape in self._shapes(body))
+        repeats = ((price, uses - 1) for (_, price), uses in shapes.items())
+        return RULE_BITS * len(bodies) + sum(p + min(p, REPEAT_BITS) * more for p, more in repeats)
+
+    def _shapes_of(self, body: Conjunction) -> list[tuple[str, float]]:
+        """Each condition, without the names of its inner variables, and its price."""
+        unnamed: dict[Term, Term] = {v: X for v in variables(body) if not in_head(v)}
+        return [(repr(substitute(c, unnamed)), self._condition(c)) for c in body]
 
     def term(self, term: Any) -> float:
         return 0.5 if isinstance(term, Variable) else self._constant.get(term, THRESHOLD_BITS)
@@ -99,8 +102,3 @@ class Prices:
             case Comparison(_, "=" | "!=" as operator, value):
                 return self.term(value) + 2 * (operator == "!=")
         return THRESHOLD_BITS
-
-
-@lru_cache(maxsize=4096)
-def _shape(condition: Condition) -> Condition:
-    return substitute(condition, {v: X for v in variables([condition]) if not in_head(v)})

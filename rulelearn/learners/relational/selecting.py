@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from rulelearn.data.rows import Codes
 from rulelearn.language.conditions import Conjunction
 from rulelearn.learners.relational.scoring import gain, label_bits
 from rulelearn.learners.relational.task import Task
 
 MOST_DISCOUNT = 50.0
+RIVALS = 6
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,11 @@ def flat_theory(task: Task, bodies: Sequence[Conjunction]) -> Theory:
     return theory(task, bodies, *task.tally(task.covered_by(bodies)))
 
 
+def unexplained(task: Task, theory: Theory) -> float:
+    """The share of the labels' bits that a theory leaves."""
+    return float(_labels(task, theory.p, theory.n) / _labels(task, 0, 0))
+
+
 def exact_price(task: Task, price: float) -> float:
     """Rules that leave no error at all are seldom chance, so they pay less."""
     return task.thrift * (price - min(price / 2, MOST_DISCOUNT))
@@ -56,25 +63,32 @@ def selected(task: Task, pool: Iterable[Conjunction], start: Sequence[Conjunctio
     """Hill-climb from a set of rules by adding, dropping or swapping one."""
     known = {body: cover for body in (*start, *pool) if (cover := task.cover(body)) is not None}
     bodies, covers = list(known), np.array([*known.values()], bool).reshape(-1, len(task.rows))
-    classes = slice(task.positives), slice(task.positives, None)
-    packed = [np.packbits(covers[:, part], axis=1) for part in classes]
-    likely_prices = 0.75 * np.array(list(map(task.price, bodies)))
-    best = flat_theory(task, [body for body in start if body in known])
-    while not task.fits(best.bodies):
-        best = flat_theory(task, best.bodies[:-1])
+    classes = [np.packbits(part, axis=1) for part in np.split(covers, [task.positives], axis=1)]
+    prices = np.array([task.thrift * task.features.prices.of_rules([body]) for body in bodies])
+
+    def judged(members: list[int]) -> Theory:
+        p, n = (int(np.bitwise_count(_union(bits[members])).sum()) for bits in classes)
+        return theory(task, [bodies[k] for k in members], p, n)
+
+    chosen = list(range(sum(body in known for body in dict.fromkeys(start))))
+    while not task.fits([bodies[k] for k in chosen]):
+        chosen.pop()
     while True:
-        rivals = []
-        for gone in (None, *best.bodies):
-            rest = [body for body in best.bodies if body != gone]
-            covered = task.covered_by(rest)
-            p, n = (
-                np.bitwise_count(bits | np.packbits(covered[part])).sum(axis=1, dtype=int)
-                for bits, part in zip(packed, classes, strict=True)
-            )
-            rivals.append(theory(task, rest, *task.tally(covered)))
-            for k in np.argsort(_labels(task, p, n) + likely_prices, kind="stable")[:3].tolist():
-                rivals.append(theory(task, [*rest, bodies[k]], int(p[k]), int(n[k])))
-        rival = min(rivals, key=lambda theory: theory.cost)
-        if rival.cost > best.cost - 1e-6:
-            return best
-        best = rival
+        rests = [chosen, *([k for k in chosen if k != gone] for gone in chosen)]
+        p, n = (
+            np.array([np.bitwise_count(bits | _union(bits[r])).sum(1, dtype=int) for r in rests])
+            for bits in classes
+        )
+        # Rules share conditions, so their prices only say which changes to look at.
+        guesses = _labels(task, p, n) + 0.7 * (prices - np.append(0, prices[chosen])[:, None])
+        guesses[:, chosen] = math.inf
+        likely = (divmod(int(k), len(bodies)) for k in guesses.argsort(None, "stable")[:RIVALS])
+        rivals = [*rests, *([*rests[rest], k] for rest, k in likely if k not in chosen)]
+        best = min(rivals, key=lambda members: round(judged(members).cost, 6))
+        if best is chosen:
+            return judged(chosen)
+        chosen = best
+
+
+def _union(bits: Codes) -> Codes:
+    return np.bitwise_or.reduce(bits, axis=0)  # type: ignore[no-any-return]
