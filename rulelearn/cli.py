@@ -129,6 +129,9 @@ def predict(
         if isinstance(data, Cells | Table):
             added = model.verdicts(data, why, **reading)
             write_predictions(data if isinstance(data, Cells) else as_cells(data), added, file)
+        elif why and not model.is_about_predicates:
+            pairs = zip(model.derive(data), filter(None, model.why(data)), strict=True)
+            file.writelines(f"{fact}  # {rule}\n" for fact, rule in pairs)
         else:
             file.writelines(f"{line}\n" for line in (model.why if why else model.derive)(data))
 

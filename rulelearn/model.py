@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 from rulelearn.data.column_types import Typist
 from rulelearn.data.examples import Examples
 from rulelearn.data.facts import Facts
+from rulelearn.data.letter_case import near_misses
 from rulelearn.data.readers.sources import read_data
 from rulelearn.data.reading import Reading
 from rulelearn.data.table import Categories, Kind, Series, Table
 from rulelearn.engine import evaluation
-from rulelearn.engine.cover import column_kinds, conclude, deciding_rule
+from rulelearn.engine.cover import column_kinds, conclude, deciding_rule, operands
 from rulelearn.errors import RulelearnError
 from rulelearn.language.conditions import Atom
 from rulelearn.language.rules import Rule, RuleSet
@@ -123,6 +124,13 @@ class Model:
         flat = self._flat_tree
         return flat.kinds if flat else column_kinds(self.rule_set)
 
+    @cached_property
+    def _words(self) -> Mapping[str, set[Value]]:
+        """The values that each column is compared with."""
+        if flat := self._flat_tree:
+            return {c.name: set(c.values) for c in flat.inputs if isinstance(c, Categories)}
+        return operands(self.rule_set)
+
     @property
     def _flat_tree(self) -> FlatTree | None:
         """A learned tree's arrays, which apply it without building its rules."""
@@ -221,6 +229,10 @@ class Model:
             found = to_table(facts, needed=kinds).table
         typist = Typist(found.source, notes=list(found.notes))
         columns = [replace(typist.conformed(found[n], kind), name=n) for n, kind in kinds.items()]
+        for column in (c for c in columns if isinstance(c, Categories) and c.name in self._words):
+            for cell, word in near_misses(column, self._words[column.name])[:1]:
+                message = f"{column.name} holds {cell!r}, which is not the rules' {word!r}."
+                typist.notes.append(f"{message} Add it to their value sets if it means the same.")
         if keeps_others:
             used = {found[column.name].name: column for column in columns}
             columns = [used.get(column.name, column) for column in found.columns]

@@ -91,6 +91,12 @@ def test_spellings_of_a_word_go_together(method):
     assert model.evaluate(data).accuracy == 1
 
 
+def test_a_spelling_that_training_never_had_is_pointed_out():
+    model = rulelearn.parse("IF sky = sunny THEN k = a\nELSE k = b")
+    with pytest.warns(UserWarning, match="sky holds 'SUNNY', which is not the rules' 'sunny'"):
+        assert model.predict({"sky": ["SUNNY", " sunny"]}).tolist() == ["b", "a"]
+
+
 def test_case_that_carries_meaning_is_kept():
     data = {"genes": ["AA", "Aa", "aa"] * 2, "letter": ["A", "B", "a"] * 2}
     assert rulelearn.learn(data, method="id3").predict(data).tolist() == data["letter"]

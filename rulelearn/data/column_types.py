@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
@@ -103,7 +104,7 @@ class Typist:
                     f"{listing(map(repr, strays), 3)}. Correct or empty such cells.",
                     self.source,
                 )
-            if len(meanings) > MOST_CODES and kind is None:
+            if len(meanings) >= FEW_VALUES and kind is None:
                 self.notes.append(
                     f"Read {column.name} as words: besides {wanted}s it holds "
                     f"{listing(map(repr, strays), 3)}."
@@ -121,10 +122,10 @@ class Typist:
     def _amounts(self, name: str, texts: list[str]) -> Meanings:
         mark = decimal_mark(texts[:: max(1, len(texts) // 5000)]) or self.decimal
         amounts = {text: found for text in texts if (found := read_amount(text, mark or "."))}
-        units = sorted({amount.unit for amount in amounts.values()} - {""})
-        if len(units) > 1:
-            return {text: amount.number for text, amount in amounts.items() if not amount.unit}
-        if mark is None and units not in (["$"], ["£"], ["¥"]):
+        units = Counter(amount.unit for amount in amounts.values() if amount.unit)
+        unit = max(units, key=units.__getitem__, default="")
+        amounts = {text: amount for text, amount in amounts.items() if amount.unit in ("", unit)}
+        if mark is None and unit not in ("$", "£", "¥"):
             for text in (text for text in amounts if "," in text or "." in text):
                 if read_amount(text, ",") not in (None, amounts[text]):
                     raise RulelearnError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from rulelearn.data.table import Categories
@@ -58,6 +58,13 @@ def spellings(column: Categories) -> Spellings:
         if len(words) > 1 and (len(forms) == 1 or (is_casual and (len(key) > 2 or are_answers))):
             found[max(reversed(words), key=rows.__getitem__)] = tuple(words)
     return found
+
+
+def near_misses(column: Categories, known: Collection[Value]) -> list[tuple[str, str]]:
+    """The cells that are none of the known words but another spelling of one, with that word."""
+    by_folded = {folded(word): word for word in known if isinstance(word, str) and len(word) > 2}
+    unknown = (word for word in column.values if isinstance(word, str) and word not in known)
+    return [(word, by_folded[folded(word)]) for word in unknown if folded(word) in by_folded]
 
 
 def unified(column: Categories, found: Spellings) -> Categories:

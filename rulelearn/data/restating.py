@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
 from typing import cast
 
 from rulelearn.data.bridge import NO, YES, Individuals
+from rulelearn.data.table import Categories, Table
 from rulelearn.errors import RulelearnError
 from rulelearn.language.checks import bound_variables
 from rulelearn.language.conditions import (
@@ -22,13 +22,12 @@ from rulelearn.language.conditions import (
     Score,
     disjunction,
     substitute,
+    tests,
 )
 from rulelearn.language.exclusive import alternatives, exclusive
-from rulelearn.language.merging import COMPARE, Allowed
+from rulelearn.language.merging import COMPARE, Allowed, Region, conditions_of, narrowed
 from rulelearn.language.rules import Assignment, Equation, Rule, RuleSet
-from rulelearn.language.terms import Column, Term, Variable, leaves
-
-_ANY = Variable("any")
+from rulelearn.language.terms import Call, Chain, Column, Term, Variable, leaves
 
 
 def about_predicates(rule_set: RuleSet, individuals: Individuals, is_tree: bool) -> RuleSet:
@@ -36,113 +35,109 @@ def about_predicates(rule_set: RuleSet, individuals: Individuals, is_tree: bool)
 
     A tree's paths already exclude each other, and its ELSE is only for unseen values.
     """
-    first = str(individuals.names[0])[:1]
-    who = Variable(first.lower() if first.isalpha() and first.lower() not in "vw" else "a")
-    is_whole = is_tree and rule_set.rules
-    rules = rule_set.rules if is_whole else exclusive(rule_set.with_default)
-    restater = _Restater(individuals, who)
-    return RuleSet(tuple(lifted for rule in rules for lifted in restater.rules(rule)))
+    rules = rule_set.rules if is_tree and rule_set.rules else exclusive(rule_set.with_default)
+    restater = _Restater(individuals)
+    restated = (
+        restater.rule(conditions_of(region), cast(Assignment | Equation, rule.conclusion))
+        for rule in rules
+        for conditions in alternatives(tuple(p for c in rule.conditions for p in _unscored(c)))
+        if (region := _possible(conditions, individuals.table)) is not None
+    )
+    return RuleSet(tuple(dict.fromkeys(filter(None, restated))))
+
+
+def _unscored(condition: Condition) -> Conjunction:
+    match condition:
+        case Score():
+            return disjunction(_outcomes(condition, 0, 0))
+        case Or(branches):
+            return disjunction(
+                tuple(p for c in branch for p in _unscored(c)) for branch in branches
+            )
+    return (condition,)
+
+
+def _outcomes(score: Score, start: int, total: float) -> Iterator[Conjunction]:
+    """The ways in which the votes from `start` on give a score that passes."""
+    weights = [weight for _, weight in score.votes[start:]]
+    ends = total + sum(w for w in weights if w < 0), total + sum(w for w in weights if w > 0)
+    passes = [COMPARE[score.operator](end, score.value) for end in ends]
+    if not weights or (passes[0] == passes[1] and score.operator not in ("=", "!=")):
+        yield from [()] * passes[0]
+        return
+    test, weight = score.votes[start]
+    assert isinstance(test, Comparison | Membership | Missing)
+    yield from ((test, *rest) for rest in _outcomes(score, start + 1, total + weight))
+    for other in Allowed.by(test).complement():
+        failed = other.tests(cast(Column, test.subject))
+        yield from (failed + rest for rest in _outcomes(score, start + 1, total))
+
+
+def _possible(conditions: Conjunction, table: Table) -> Region | None:
+    """The region, less the gaps that a column never has; `!=` among a few values becomes `=`."""
+    known: list[Condition] = []
+    for test in tests(conditions):
+        name = cast(Column, cast(Comparison, test).subject).name
+        if not (column := table[name]).missing.any():
+            is_few = isinstance(column, Categories) and len(column.values) <= 3
+            values = column.as_categories().values if is_few else None
+            known += Allowed(values, missing=False).tests(Column(name))
+    return narrowed({}, [*conditions, *known])
 
 
 class _Restater:
-    def __init__(self, individuals: Individuals, who: Variable) -> None:
-        self._flags, self._domain, self._who = individuals.flags, individuals.domain, who
-        self._names = individuals.table.names
+    def __init__(self, individuals: Individuals) -> None:
+        self._individuals = individuals
+        first = str(individuals.names[0])[:1].lower()
+        self._who = Variable(first if first.isalpha() and first not in "vw" else "a")
 
-    def rules(self, rule: Rule) -> Iterator[Rule]:
-        conclusion = cast(Assignment | Equation, rule.conclusion)
-        body = tuple(part for test in rule.conditions for part in self._test(test))
-        if not _can_hold(body):
-            return
-        if conclusion.column in self._flags:
+    def rule(self, conditions: Conjunction, conclusion: Assignment | Equation) -> Rule | None:
+        """None for a rule that says no: in Datalog that goes without saying."""
+        body = tuple(part for test in conditions for part in self._test(test))
+        if conclusion.column in self._individuals.flags:
             if conclusion != Assignment(conclusion.column, YES):
-                return
+                return None
             head = Atom(conclusion.column, (self._who,))
         elif isinstance(conclusion, Assignment):
             head = Atom(conclusion.column, (self._who, conclusion.value))
         else:
             result, computed = self._formula(conclusion)
             head, body = Atom(conclusion.column, (self._who, result)), body + computed
-        if self._who not in bound_variables(body):
-            body = self._anyone() + body
-        yield Rule(_possible(body), head)
+        return Rule(body if self._who in bound_variables(body) else self._anyone() + body, head)
 
     def _anyone(self) -> Conjunction:
-        atoms = (Atom(name, (self._who, Variable("value"))[:arity]) for name, arity in self._domain)
-        return disjunction((atom,) for atom in atoms)
+        arguments = (self._who, Variable("value"))
+        return disjunction((Atom(name, arguments[:n]),) for name, n in self._individuals.domain)
 
     def _formula(self, equation: Equation) -> tuple[Term, Conjunction]:
         if isinstance(equation.formula, int | float):
             return equation.formula, ()
         columns = dict.fromkeys(c for c in leaves(equation.formula) if isinstance(c, Column))
-        named = dict(zip(columns, (Variable(f"v{n}") for n in count(1)), strict=False))
+        named = {column: Variable(f"v{n}") for n, column in enumerate(columns, 1)}
         atoms = (Atom(column.name, (self._who, variable)) for column, variable in named.items())
-        formula = substitute(equation.formula, named)
-        return Variable("w"), (*atoms, Comparison(Variable("w"), "=", formula))  # type: ignore[arg-type]
+        formula = cast(Chain | Call | Variable, substitute(equation.formula, named))
+        return Variable("w"), (*atoms, Comparison(Variable("w"), "=", formula))
 
-    def _test(self, test: Condition, holds: bool = True) -> Conjunction:
-        """The conditions for a test to hold, or for it not to."""
-        if isinstance(test, Score):
-            return disjunction(self._outcomes(test, 0, 0))
-        if isinstance(test, Or):
-            lifted = (tuple(p for c in branch for p in self._test(c)) for branch in test.branches)
-            return disjunction(lifted)
+    def _test(self, test: Condition) -> Conjunction:
         assert isinstance(test, Comparison | Membership | Missing)
         name = cast(Column, test.subject).name
-        if flag := self._flags.get(name):
+        if flag := self._individuals.flags.get(name):
             atom = Atom(flag.predicate, (self._who, *flag.rest))
-            passing = [value for value in (YES, NO) if (value in Allowed.by(test)) == holds]
-            return disjunction((atom if value == YES else Not(atom),) for value in passing)
-        stated = Atom(name, (self._who, _ANY))
+            passing = [value for value in (YES, NO) if value in Allowed.by(test)]
+            return () if len(passing) == 2 else (atom if passing == [YES] else Not(atom),)
+        unstated = Not(Atom(name, (self._who, Variable("any"))))
         if isinstance(test, Missing):
-            own = Atom(name, (self._who, Variable(f"any{self._names.index(name) + 1}")))
-            return (own,) if test.negated == holds else (Not(stated),)
-        if not holds:
-            others = (rest.tests(Column(name)) for rest in Allowed.by(test).complement())
-            return disjunction(tuple(p for c in tests for p in self._test(c)) for tests in others)
-        lifted_test: Condition = replace(test, subject=Atom(name, (self._who,)), or_missing=False)
+            some = Variable(f"any{self._individuals.table.names.index(name) + 1}")
+            return (Atom(name, (self._who, some)) if test.negated else unstated,)
+        stated: Condition = replace(test, subject=Atom(name, (self._who,)), or_missing=False)
         if isinstance(test, Comparison) and test.operator == "=":
-            lifted_test = Atom(name, (self._who, cast(Term, test.value)))
-        return disjunction([(lifted_test,), *([(Not(stated),)] if test.or_missing else [])])
-
-    def _outcomes(self, score: Score, start: int, total: float) -> Iterator[Conjunction]:
-        """The ways in which the votes from `start` on give a score that passes."""
-        weights = [weight for _, weight in score.votes[start:]]
-        ends = total + sum(w for w in weights if w < 0), total + sum(w for w in weights if w > 0)
-        passes = [COMPARE[score.operator](end, score.value) for end in ends]
-        if not weights or (passes[0] == passes[1] and score.operator not in ("=", "!=")):
-            yield from [()] * passes[0]
-            return
-        test, weight = score.votes[start]
-        for holds in (True, False):
-            for rest in self._outcomes(score, start + 1, total + weight * holds):
-                yield self._test(test, holds) + rest
-
-
-def _possible(conditions: Conjunction) -> Conjunction:
-    """The conditions without the branches that cannot hold, such as an OR of nothing."""
-    return tuple(
-        part
-        for condition in conditions
-        for part in (
-            disjunction(_possible(branch) for branch in condition.branches if _can_hold(branch))
-            if isinstance(condition, Or)
-            else [condition]
-        )
-    )
-
-
-def _can_hold(conditions: Conjunction) -> bool:
-    return all(any(map(_can_hold, c.branches)) for c in conditions if isinstance(c, Or))
+            stated = Atom(name, (self._who, cast(Term, test.value)))
+        return disjunction([(stated,), (unstated,)] if test.or_missing else [(stated,)])
 
 
 def about_columns(rules: RuleSet) -> list[Rule]:
     """Rules learned from `to_examples`, as rules about the table's columns."""
-    return [
-        Rule(tuple(_column_tests(conditions, rule)), _assignment(rule))
-        for rule in rules.rules
-        for conditions in alternatives(rule.conditions)
-    ]
+    return [Rule(tuple(_column_tests(r.conditions, r)), _assignment(r)) for r in rules.rules]
 
 
 def _assignment(rule: Rule) -> Assignment:
@@ -165,6 +160,8 @@ def _column_tests(conditions: Conjunction, rule: Rule) -> Iterator[Condition]:
                 yield Missing(Column(name))
             case Not(Atom(name, (_, value))):
                 yield Comparison(Column(name), "!=", value, or_missing=True)
+            case Or(branches):
+                yield Or(tuple(tuple(_column_tests(branch, rule)) for branch in branches))
             case _:
                 raise _not_about_a_row(rule)
 

@@ -135,6 +135,16 @@ def _computed(equation: Equation, table: Table, rows: Rows) -> NDArray[np.float6
     return compute(equation.formula, lambda leaf: cast(Numbers, table[leaf.name]).numbers[rows])
 
 
+def operands(rule_set: RuleSet) -> dict[str, set[Value]]:
+    """The values that the rules compare each column with."""
+    found: dict[str, set[Value]] = defaultdict(set)
+    for test in tests({condition for rule in rule_set.rules for condition in rule.conditions}):
+        if isinstance(test, Comparison | Membership):
+            values = test.values if isinstance(test, Membership) else [cast(Value, test.value)]
+            found[cast(Column, test.subject).name].update(values)
+    return dict(found)
+
+
 def column_kinds(rule_set: RuleSet) -> dict[str, Kind]:
     """How the rules use each column that they read, in order of first use."""
     uses: dict[str, set[Kind]] = {}

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from lark import Token, Transformer
+from lark import Token
 
-from rulelearn.errors import counted
 from rulelearn.language import terms
-from rulelearn.language.checks import Mistake
 from rulelearn.language.conditions import (
     Atom,
     Comparison,
@@ -27,12 +25,12 @@ from rulelearn.language.conditions import (
     negation,
     variables,
 )
+from rulelearn.language.formula_building import FormulaBuilder, mistake_at, name_of
 from rulelearn.language.rules import Counts
-from rulelearn.language.terms import Call, Chain, Column, Compound, Formula, Term, Value, Variable
-from rulelearn.language.words import quote, read_number, read_value, unquote
+from rulelearn.language.terms import Column, Compound, Term, Value, Variable
+from rulelearn.language.words import quote, read_value, unquote
 
 _SPELLINGS = {"≠": "!=", "<>": "!=", "≤": "<=", "≥": ">=", "==": "="}
-_SPELLINGS |= {"−": "-", "×": "*", "·": "*", "÷": "/"}
 
 
 class Setting(NamedTuple):
@@ -96,17 +94,9 @@ def _uses(node: _Joined | Condition) -> Counter[Variable]:
     return Counter(variables([node]))
 
 
-def _name(token: Token) -> str:
-    return unquote(token) if token.type == "NAME" else str(token)
-
-
-def _fail(message: str, token: Token) -> Mistake:
-    return Mistake(message, token.start_pos or 0)
-
-
 def _number(token: Token) -> int | float:
     if not isinstance(number := read_value(str(token)), int | float):
-        raise _fail(f"{token} is not a number, and one is needed here.", token)
+        raise mistake_at(f"{token} is not a number, and one is needed here.", token)
     return number
 
 
@@ -120,10 +110,10 @@ class _Subject(NamedTuple):
                 return Atom(predicate, arguments + last)
             case Column(name):
                 return Atom(name)
-        raise _fail(f"{self.start} is a variable, not a condition. Compare it.", self.start)
+        raise mistake_at(f"{self.start} is a variable, not a condition. Compare it.", self.start)
 
 
-class Builder(Transformer[Token, Any]):
+class Builder(FormulaBuilder):
     """`reparse(tokens, start)` reads the tokens right of an operator as a term or a formula."""
 
     def __init__(self, reparse: Callable[[list[Token], str], Any]) -> None:
@@ -145,7 +135,7 @@ class Builder(Transformer[Token, Any]):
                         f"?{variable.name} links conditions inside a NOT. Give those conditions "
                         "a rule of their own, and negate its conclusion."
                     )
-                    raise _fail(message, start)
+                    raise mistake_at(message, start)
         rule = Statement(_pushed_down(body), conclusion, counts or (), start)
         return [rule, fallback] if fallback else [rule]
 
@@ -175,7 +165,7 @@ class Builder(Transformer[Token, Any]):
     def setting(self, items: list[Any]) -> tuple[Setting | Atom, Token]:
         subject, operator, right = items
         if operator not in ("=", "=="):
-            raise _fail("a conclusion is stated with =. A test needs THEN after it.", operator)
+            raise mistake_at("a conclusion is stated with =. A test needs THEN after it.", operator)
         if isinstance(subject.value, Column):
             return Setting(subject.value.name, right), subject.start
         return subject.atom(self.single(right)), subject.start
@@ -185,7 +175,7 @@ class Builder(Transformer[Token, Any]):
 
     def count(self, items: list[Any]) -> tuple[Value, int | float]:
         if isinstance(items[0], Variable) or (count := _number(items[1])) < 0:
-            raise _fail("a count is a class, a colon and a number of rows.", items[1])
+            raise mistake_at("a count is a class, a colon and a number of rows.", items[1])
         return items[0], count
 
     # Conditions
@@ -214,16 +204,16 @@ class Builder(Transformer[Token, Any]):
         about_column = isinstance(subject, Column)
         value = self.single(right) if about_column else self._term_or_formula(right)
         if about_column and isinstance(value, Variable):
-            raise _fail("a column is compared with a value, not with a variable.", right[0])
+            raise mistake_at("a column is compared with a value, not with a variable.", right[0])
         if operator not in ("=", "!=") and isinstance(value, str | Compound):
             message = f"{written} compares numbers or dates (as in 2024-03-01); this is neither."
-            raise _fail(message, right[0])
+            raise mistake_at(message, right[0])
         return Comparison(subject, operator, value)
 
     def member(self, items: list[Any], negated: bool = False) -> Membership:
         (subject, start), values = items
         if any(isinstance(value, Variable) for value in values):
-            raise _fail("a set holds values, not variables.", start)
+            raise mistake_at("a set holds values, not variables.", start)
         return Membership(subject, tuple(dict.fromkeys(values)), negated)
 
     def non_member(self, items: list[Any]) -> Membership:
@@ -232,7 +222,7 @@ class Builder(Transformer[Token, Any]):
     def missing(self, items: list[_Subject], negated: bool = False) -> Missing:
         subject, start = items[0]
         if not isinstance(subject, Column):
-            raise _fail("only a column can be MISSING. For a predicate, use NOT.", start)
+            raise mistake_at("only a column can be MISSING. For a predicate, use NOT.", start)
         return Missing(subject, negated)
 
     def present(self, items: list[_Subject]) -> Missing:
@@ -245,19 +235,21 @@ class Builder(Transformer[Token, Any]):
     def vote(self, items: list[Any]) -> tuple[Condition, int | float]:
         test, *others = _pushed_down(items[0])
         if others:
-            raise _fail("each vote of a SCORE is one test with its weight.", items[1])
+            raise mistake_at("each vote of a SCORE is one test with its weight.", items[1])
         return test, _number(items[1])
 
     def subject(self, items: list[Any]) -> _Subject:
         token = items[0]
         if token.type == "VARIABLE":
             return _Subject(Variable(token[1:]), token)
-        return _Subject(Atom(_name(token), items[1]) if items[1] else Column(_name(token)), token)
+        return _Subject(
+            Atom(name_of(token), items[1]) if items[1] else Column(name_of(token)), token
+        )
 
     # Terms
 
     def name(self, items: list[Token]) -> str:
-        return _name(items[0])
+        return name_of(items[0])
 
     def word(self, items: list[Token]) -> Term:
         token = items[0]
@@ -272,8 +264,8 @@ class Builder(Transformer[Token, Any]):
 
     def compound(self, items: list[Any]) -> Compound:
         if any(isinstance(argument, Variable) for argument in items[1]):
-            raise _fail("a compound value cannot hold a variable.", items[0])
-        return Compound(_name(items[0]), items[1])
+            raise mistake_at("a compound value cannot hold a variable.", items[0])
+        return Compound(name_of(items[0]), items[1])
 
     def listed(self, items: list[Any]) -> Compound:
         values = tuple(item for item in items if not isinstance(item, Token))
@@ -288,7 +280,7 @@ class Builder(Transformer[Token, Any]):
             return self.word(tokens)
         written = joined(tokens).replace("`", "")[:60]
         message = f"the right side is one value. For text, write {quote(written, chr(34))}.{cure}"
-        raise _fail(message, tokens[0])
+        raise mistake_at(message, tokens[0])
 
     def _term_or_formula(self, tokens: list[Token]) -> Any:
         if len(tokens) == 1:
@@ -301,56 +293,8 @@ class Builder(Transformer[Token, Any]):
         formula = self._reparse(tokens, "formula")
         for leaf in terms.leaves(formula):
             if isinstance(leaf, Column):
-                raise _fail(f"{leaf.name} is not a variable. Write ?{leaf.name}.", first)
+                raise mistake_at(f"{leaf.name} is not a variable. Write ?{leaf.name}.", first)
         return formula
-
-    # Formulas
-
-    def chain(self, items: list[Any]) -> Formula:
-        flat = items[:1]
-        for before, item in pairwise(items):
-            if isinstance(item, _Joined):
-                # `2x` multiplies; `x y` is more likely a name that lacks its backquotes.
-                if not isinstance(before, int | float) or isinstance(item.parts[0], int | float):
-                    raise Mistake("an operator is missing, or a name needs `backquotes`.", 0)
-                flat += ["*", item.parts[0]]
-            else:
-                flat.append(_SPELLINGS.get(item, str(item)) if isinstance(item, Token) else item)
-        rest = tuple(zip(flat[1::2], flat[2::2], strict=True))
-        return Chain(flat[0], rest) if rest else flat[0]
-
-    def implied(self, items: list[Formula]) -> _Joined:
-        return _Joined("*", items)
-
-    def signed(self, items: list[Any]) -> Any:
-        sign, operand = items
-        if sign == "+":
-            return operand
-        return -operand if isinstance(operand, int | float) else Call("neg", (operand,))
-
-    def power(self, items: list[Formula]) -> Call:
-        return Call("pow", tuple(items))
-
-    def number(self, items: list[Token]) -> int | float:
-        if (number := read_number(items[0])) is None:
-            raise _fail("this number is too large: the limit is about 1e308.", items[0])
-        return number
-
-    def symbol(self, items: list[Token]) -> Formula:
-        token = items[0]
-        if token.type == "VARIABLE":
-            return Variable(token[1:])
-        return terms.PI if token in ("pi", "π") else Column(_name(token))
-
-    def call(self, items: list[Any]) -> Call:
-        token, *arguments = items
-        function = {"ln": "log"}.get(token.lower(), token.lower())
-        if function not in terms.FUNCTIONS:
-            known = ", ".join(terms.FUNCTIONS)
-            raise _fail(f"{token} is not a function. Write {token}*(…), or use: {known}.", token)
-        if len(arguments) != (wanted := terms.FUNCTIONS[function]):
-            raise _fail(f"{function} takes {counted(wanted, 'argument')}.", token)
-        return Call(function, tuple(arguments))
 
 
 def joined(tokens: list[Token]) -> str:

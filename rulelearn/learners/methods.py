@@ -116,8 +116,8 @@ def _from_table(table: Table, options: Options, log: Log) -> Learned:
 def default_method(task: Task, options: Options) -> str:
     if isinstance(task.target, Numbers):
         return "formula"
-    is_one_class = (task.target.codes == task.target.codes[0]).all()
-    return "generalize" if options.operator or (is_one_class and len(task) < 1000) else "rules"
+    are_examples = len(task.target.values) == 1 and task.source.lower().endswith(".facts")
+    return "generalize" if options.operator or are_examples else "rules"
 
 
 def described(task: Task, method: str) -> str:

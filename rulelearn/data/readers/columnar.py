@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,6 +34,9 @@ def _read(function: str, form: str, source: str) -> Cells:
     try:
         relation = connection.sql(f"FROM {function}")
         names = relation.columns
+        if all(re.search(r"\[\]$|^STRUCT|^MAP", str(kind)) for kind in relation.types):
+            message = "each column here is a list or an object. Save one flat object for each row."
+            raise RulelearnError(message, source)
         # A column that mixes numbers and text comes as JSON; its text is wanted without quotes.
         columns = (
             f"#{index + 1}{' ->> ' + literal('$') if str(kind) == 'JSON' else ''} AS c{index}"

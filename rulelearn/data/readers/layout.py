@@ -23,6 +23,8 @@ class Record(NamedTuple):
 
     cells: list[str]
     lines: int
+    is_prose: bool
+    """Whether a space follows each separator, as it does a comma in a sentence."""
 
     @property
     def filled(self) -> set[int]:
@@ -76,9 +78,15 @@ def find_layout(text: str, source: str) -> Layout:
 
 
 def _records(text: str, separator: str, source: str) -> list[Record]:
-    lines = (found[0] for found in re.finditer(r".*\n|.+", text[: 5 * LONGEST_LINE]))
+    line = ""
+    lines = (line := found[0] for found in re.finditer(r".*\n|.+", text[: 5 * LONGEST_LINE]))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    records = (Record([cell.strip() for cell in row], reader.line_num) for row in reader)
+    records = (
+        Record(
+            [c.strip() for c in row], reader.line_num, line.count(f"{separator} ") == len(row) - 1
+        )
+        for row in reader
+    )
     found: list[Record] = []
     try:
         found.extend(islice((record for record in records if any(record.cells)), SAMPLE_ROWS))
@@ -109,7 +117,9 @@ def _header_index(records: list[Record], width: int) -> int:
     def names_every_column(record: Record) -> bool:
         return used - {min(used, default=0)} <= record.filled and max(record.filled) < width
 
-    if names_every_column(records[full[0]]):
+    first, after = records[full[0]], records[min(full[0] + 1, len(records) - 1)]
+    may_be_title = first.is_prose and not after.is_prose
+    if names_every_column(first) and not may_be_title:
         return full[0]
     for index in full[1:6]:
         if names_every_column(records[index]):

@@ -128,6 +128,14 @@ def test_a_cell_merged_down_a_column_fills_its_rows(tmp_path):
     assert cells(tmp_path / "t.xlsx") == frame.to_dict("list")
 
 
+def test_a_title_as_wide_as_the_table(write):
+    assert cells(write("t.csv", "Sales, by region\nx,c\np,a\nq,a\n")) == {
+        "x": ["p", "q"],
+        "c": ["a", "a"],
+    }
+    assert cells(write("t.csv", "x, c\np,a\nq,a\nr,b\n")) == {"x": list("pqr"), "c": list("aab")}
+
+
 def test_several_files_are_one_table(write):
     first, second = write("1.csv", "a,b\n1,x\n"), write("2.csv", "b;a\ny;5more\n")
     assert cells([first, second]) == {"a": ["1", "5more"], "b": ["x", "y"]}
