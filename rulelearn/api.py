@@ -9,8 +9,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from rulelearn.applying import in_memory
 from rulelearn.data.examples import Examples
 from rulelearn.data.facts import Facts
+from rulelearn.data.locations import lives_elsewhere
 from rulelearn.data.readers.sources import Data, read_data
 from rulelearn.data.readers.text import read_text, source_name
 from rulelearn.data.reading import Reading
@@ -23,7 +25,7 @@ from rulelearn.operators.log import Log
 
 __all__ = ["Examples", "Facts", "Model", "Table", "convert", "learn", "load", "parse", "read"]
 
-READING_OPTIONS = ("encoding", "sheet", "decimal", "dates")
+READING_OPTIONS = ("encoding", "sheet", "decimal", "dates", "memory", "table")
 
 
 def learn(data: Any, target: str | None = None, method: str | None = None, **options: Any) -> Model:
@@ -42,8 +44,13 @@ def learn_with_log(data: Any, given: dict[str, Any], log: Log) -> Model:
         raise RulelearnError(f"there is no option {name!r}. {suggestion(name, known)}")
     options = Options(**{name: given[name] for name in given if name not in READING_OPTIONS})
     kinds: dict[str, Kind] = dict.fromkeys(options.categorical, "value")
-    reading = {name: given[name] for name in READING_OPTIONS if name in given}
-    found = read_data(data, Reading(**reading, ignore=options.ignore, kinds=kinds))
+    of_reading = {name: given[name] for name in READING_OPTIONS if name in given}
+    reading = Reading(**of_reading, ignore=options.ignore, kinds=kinds)
+    if lives_elsewhere(data, reading):
+        from rulelearn import databases
+
+        return Model(databases.learn(data, reading, options, log), log.summary)
+    found = read_data(data, reading)
     if found is not data and not log.shows_summary:
         _warn_of_changes(found)
     return Model(learn_from(found, options, log), log.summary)
@@ -51,7 +58,7 @@ def learn_with_log(data: Any, given: dict[str, Any], log: Log) -> Model:
 
 def read(data: Any, *, categorical: Sequence[str] = (), **reading: Any) -> Data:
     """Read data once, to learn from it more than once: a `Table`, `Facts` or `Examples`."""
-    found = read_data(data, Reading(**reading, kinds=dict.fromkeys(categorical, "value")))
+    found = in_memory(data, Reading(**reading, kinds=dict.fromkeys(categorical, "value")))
     _warn_of_changes(found)
     return found
 

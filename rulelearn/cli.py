@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -11,6 +11,7 @@ import click
 from click import option
 
 from rulelearn import api
+from rulelearn.data.locations import files_of, lives_elsewhere, url_of
 from rulelearn.data.readers.cells import Cells
 from rulelearn.data.readers.sources import joined, open_files, stacked
 from rulelearn.data.reading import Reading
@@ -35,7 +36,7 @@ def _count(name: str, help: str) -> Decorator:
 
 _PATH = click.Path(path_type=Path, readable=False)
 model_argument = click.argument("model_path", metavar="MODEL", type=_PATH)
-data_argument = click.argument("files", metavar="DATA...", nargs=-1, required=True, type=_PATH)
+data_argument = click.argument("files", metavar="DATA...", nargs=-1, required=True)
 output_option = option("-o", "--output", type=_PATH, help="Write to this file, not to stdout.")
 encoding_option = option("--encoding", metavar="NAME", help="Such as gbk, if it cannot be told.")
 reading_options = _together(
@@ -43,12 +44,14 @@ reading_options = _together(
     option("--sheet", metavar="NAME", help="The workbook's sheet."),
     option("--decimal", metavar="MARK", help="The decimal mark: . or ,"),
     option("--dates", metavar="ORDER", help="What 01/02/2024 is: dmy or mdy."),
+    option("--memory", metavar="SIZE", help="Such as 2GB; else half of the machine's."),
 )
+table_option = option("--table", metavar="NAME", help="The table in the database, or in --as sql.")
 form_options = _together(
     option("--as", "as_form", metavar="FORM", help=f"One of: {', '.join(FORMS)}."),
     output_option,
     option("--dialect", metavar="NAME", help="The SQL dialect, such as postgres."),
-    option("--table", metavar="NAME", help="Wrap the SQL in a SELECT from this table."),
+    table_option,
 )
 
 
@@ -57,8 +60,9 @@ form_options = _together(
 def app() -> None:
     """Examples in, short IF-THEN rules out.
 
-    DATA is tables (CSV, Excel, Parquet, JSON Lines, ARFF), logic facts or Prolog files, or - for
-    standard input. A MODEL is a .rules or a .tree file.
+    DATA is tables (CSV, Excel, Parquet, JSON Lines, ARFF), logic facts or Prolog files, patterns
+    such as 'events/*.parquet', a postgresql:// URL with --table, or - for standard input.
+    A MODEL is a .rules or a .tree file.
     """
 
 
@@ -87,7 +91,7 @@ def app() -> None:
 @form_options
 @reading_options
 def learn(
-    files: tuple[Path, ...],
+    files: tuple[str, ...],
     as_form: str | None,
     output: Path | None,
     dialect: str | None,
@@ -96,8 +100,10 @@ def learn(
 ) -> None:
     """Learn rules from a table, facts or examples."""
     as_form = chosen_form(as_form, output)
+    if url_of(files):
+        options["table"], table = table, table if as_form == "sql" else None
     check_options(as_form, dialect, table)
-    _check(output, *files)
+    _check(output, *files_of(files))
     log = Log(shows_steps=options["steps"], shows_summary=True)
     model = api.learn_with_log(files, options, log)
     _show(model, as_form, output, dialect, table)
@@ -111,8 +117,9 @@ def learn(
 @option("--why", is_flag=True, help="Add the deciding rule, or the proof.")
 @output_option
 @reading_options
+@table_option
 def predict(
-    model_path: Path, files: tuple[Path, ...], why: bool, output: Path | None, **reading: Any
+    model_path: Path, files: tuple[str, ...], why: bool, output: Path | None, **reading: Any
 ) -> None:
     """Apply a model to new data.
 
@@ -120,9 +127,16 @@ def predict(
     """
     from rulelearn.output.predictions import as_cells, write_predictions
 
-    _check(output, model_path, *files)
+    _check(output, model_path, *files_of(files))
     model = api.load(model_path)
-    parts = open_files(files, Reading(**reading))
+    if not model.is_about_predicates and lives_elsewhere(files, how := Reading(**reading)):
+        from rulelearn import databases
+
+        verdicts = partial(model.verdicts, why=why, decimal=how.decimal, dates=how.dates)
+        with _writing(output) as file:
+            databases.write_predictions(verdicts, files, how, file, Log(shows_summary=True))
+        return
+    parts = open_files(list(map(Path, files)), Reading(**reading))
     cells = [part for part in parts if isinstance(part, Cells)]
     data = stacked(cells) if len(cells) == len(parts) else joined(parts, Reading(**reading))
     with _writing(output) as file:
@@ -141,7 +155,8 @@ def predict(
 @data_argument
 @option("--json", "as_json", is_flag=True, help="Print JSON.")
 @reading_options
-def evaluate(model_path: Path, files: tuple[Path, ...], as_json: bool, **reading: Any) -> None:
+@table_option
+def evaluate(model_path: Path, files: tuple[str, ...], as_json: bool, **reading: Any) -> None:
     """Show accuracy, confusion, and each rule's cover and errors."""
     scores = api.load(model_path).evaluate(files, **reading)
     print(scores_json(scores) if as_json else scores_text(scores))
@@ -175,9 +190,10 @@ def convert(
 @output_option
 @option("--title", metavar="TEXT", help="The page's heading.")
 @reading_options
-def report(model_path: Path, files: tuple[Path, ...], output: Path | None, **options: Any) -> None:
+@table_option
+def report(model_path: Path, files: tuple[str, ...], output: Path | None, **options: Any) -> None:
     """Write one HTML page on how a model does on some data."""
-    _check(output, model_path, *files)
+    _check(output, model_path, *files_of(files))
     page = api.load(model_path).report(files, **options)
     with _writing(output) as file:
         file.write(page)

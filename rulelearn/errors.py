@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 
@@ -10,7 +11,9 @@ class RulelearnError(ValueError):
 
     def __init__(self, message: str, source: str = "", line: int | None = None) -> None:
         place = ", ".join(filter(None, [source, f"line {line}" if line else ""]))
-        super().__init__(f"{place}: {message}" if place else message)
+        text = f"{place}: {message}" if place else message
+        # A database's URL may have been given in place of any path.
+        super().__init__(re.sub(r"(\w:/+[^:/@\s]*:)\S+(?=@)|(password=)\S+", r"\1\2***", text))
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

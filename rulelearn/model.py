@@ -3,30 +3,27 @@
 from __future__ import annotations
 
 import os
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulelearn.data.column_types import Typist
+from rulelearn.applying import Applier
 from rulelearn.data.examples import Examples
 from rulelearn.data.facts import Facts
-from rulelearn.data.letter_case import near_misses
+from rulelearn.data.locations import lives_elsewhere
 from rulelearn.data.readers.sources import read_data
 from rulelearn.data.reading import Reading
-from rulelearn.data.table import Categories, Kind, Series, Table
+from rulelearn.data.table import Series, Table
 from rulelearn.engine import evaluation
-from rulelearn.engine.cover import column_kinds, conclude, deciding_rule, operands
+from rulelearn.engine.cover import deciding_rule
 from rulelearn.errors import RulelearnError
 from rulelearn.language.conditions import Atom
-from rulelearn.language.rules import Rule, RuleSet
-from rulelearn.language.terms import Value
-from rulelearn.language.trees import Tree
+from rulelearn.language.rules import Rule
 from rulelearn.learners.methods import Learned
 from rulelearn.output.files import replacing
 from rulelearn.output.forms import chosen_form, export
@@ -35,7 +32,6 @@ if TYPE_CHECKING:
     import sympy
 
     from rulelearn.engine.datalog import Proof
-    from rulelearn.engine.flat_tree import FlatTree
 
 
 class Rules(tuple[Rule, ...]):
@@ -48,15 +44,15 @@ class Rules(tuple[Rule, ...]):
         return rules_frame(self, backend)
 
 
-class Model:
+class Model(Applier):
     """What `learn`, `load`, `parse` and `convert` return. `print` shows all of it.
 
     Methods that take `data` take what `learn` takes, with the same options for reading:
-    `encoding`, `sheet`, `decimal` and `dates`.
+    `encoding`, `sheet`, `decimal`, `dates`, `memory` and `table`.
     """
 
     def __init__(self, learned: Learned, summary: Iterable[str] = ()) -> None:
-        self._learned = learned
+        super().__init__(learned)
         self.summary = tuple(summary)
         """What the learner chose and left out, as the command prints it."""
 
@@ -78,17 +74,6 @@ class Model:
         return hash(self.rule_set)
 
     @cached_property
-    def tree(self) -> Tree | None:
-        """The tree that the rules are the paths of, if there is one."""
-        return self._learned.as_tree()
-
-    @cached_property
-    def rule_set(self) -> RuleSet:
-        """The rules and the ELSE as one frozen value."""
-        rules = self._learned.rules
-        return Learned(tree=self.tree).as_rules() if rules is None else rules
-
-    @cached_property
     def rules(self) -> Rules:
         """The rules in order, without the ELSE."""
         return Rules(self.rule_set.rules)
@@ -97,15 +82,6 @@ class Model:
     def default(self) -> Rule | None:
         """The ELSE."""
         return self.rule_set.default
-
-    @cached_property
-    def classes(self) -> list[Value]:
-        """The classes, in the order of `predict_proba`'s columns."""
-        if (flat := self._flat_tree) and isinstance(flat.target, Categories):
-            return list(flat.target.values)
-        if self.rule_set.is_quantity or self.rule_set.target is None:
-            raise RulelearnError("only rules about a class have classes and probabilities.")
-        return evaluation.classes_of(self.rule_set)
 
     @property
     def formula(self) -> sympy.Expr | None:
@@ -118,30 +94,17 @@ class Model:
     def is_about_predicates(self) -> bool:
         return self._learned.rules is not None and self._learned.rules.target is None
 
-    @cached_property
-    def kinds(self) -> Mapping[str, Kind]:
-        """The columns that the rules read, and as what."""
-        flat = self._flat_tree
-        return flat.kinds if flat else column_kinds(self.rule_set)
-
-    @cached_property
-    def _words(self) -> Mapping[str, set[Value]]:
-        """The values that each column is compared with."""
-        if flat := self._flat_tree:
-            return {c.name: set(c.values) for c in flat.inputs if isinstance(c, Categories)}
-        return operands(self.rule_set)
-
-    @property
-    def _flat_tree(self) -> FlatTree | None:
-        """A learned tree's arrays, which apply it without building its rules."""
-        rules, tree = self._learned.rules, self._learned.tree
-        return tree if rules is None and not isinstance(tree, Tree) else None
-
-    def predict(self, data: Any, **reading: Any) -> NDArray[Any]:
+    def predict(self, data: Any, **reading: Any) -> Any:
         """For each row, its class or number; None or NaN where no rule holds.
 
-        For rules about predicates and data that are facts, the facts that follow.
+        For rules about predicates and data that are facts, the facts that follow. A DuckDB
+        relation or a Spark data frame comes back as one, still lazy, with a column `prediction`.
         """
+        if not self.is_about_predicates and lives_elsewhere(data, how := Reading(**reading)):
+            from rulelearn import databases
+
+            verdicts = partial(self.verdicts, why=False, decimal=how.decimal, dates=how.dates)
+            return databases.predict(self.rule_set, verdicts, data, how)
         if not self.is_about_predicates:
             return evaluation.as_array(self.conclusions(self.table(data, **reading)))
         found = read_data(data, Reading(**reading))
@@ -185,6 +148,10 @@ class Model:
     def evaluate(self, data: Any, **reading: Any) -> evaluation.Evaluation:
         """Accuracy, confusion, and each rule's cover and errors; for a quantity, its error."""
         if (target := self.rule_set.target) is not None:
+            if lives_elsewhere(data, how := Reading(**reading)):
+                from rulelearn import databases
+
+                return databases.evaluate(self.rule_set, data, how)
             kinds = {target: evaluation.target_kind(self.rule_set)}
             return evaluation.evaluate_table(self.rule_set, self.table(data, kinds, **reading))
         found = read_data(data, Reading(**reading))
@@ -212,48 +179,6 @@ class Model:
         with replacing(Path(path)) as file:
             file.write(text + "\n")
 
-    def table(
-        self,
-        data: Any,
-        also: Mapping[str, Kind] | None = None,
-        keeps_others: bool = False,
-        **reading: Any,
-    ) -> Table:
-        """The columns that the rules read, and any others asked for, typed as they are used."""
-        kinds = {**(also or {}), **self.kinds}
-        found = read_data(data, Reading(**reading, kinds=kinds, only_kinds=not keeps_others))
-        if not isinstance(found, Table):
-            from rulelearn.data.bridge import examples_as_facts, to_table
-
-            facts = examples_as_facts(found) if isinstance(found, Examples) else found
-            found = to_table(facts, needed=kinds).table
-        typist = Typist(found.source, notes=list(found.notes))
-        columns = [replace(typist.conformed(found[n], kind), name=n) for n, kind in kinds.items()]
-        for column in (c for c in columns if isinstance(c, Categories) and c.name in self._words):
-            for cell, word in near_misses(column, self._words[column.name])[:1]:
-                message = f"{column.name} holds {cell!r}, which is not the rules' {word!r}."
-                typist.notes.append(f"{message} Add it to their value sets if it means the same.")
-        if keeps_others:
-            used = {found[column.name].name: column for column in columns}
-            columns = [used.get(column.name, column) for column in found.columns]
-        for note in typist.notes:
-            warnings.warn(note, stacklevel=3)
-        return Table(tuple(columns) or found.columns[:1], found.source)
-
-    def conclusions(self, table: Table) -> Series:
-        """What the rules say of each row of a table made by `table`."""
-        if flat := self._flat_tree:
-            return flat.predict(table)
-        return conclude(self.rule_set, table, deciding_rule(self.rule_set, table))
-
-    def shares(self, table: Table) -> NDArray[np.float64]:
-        """`predict_proba` for a table made by `table`."""
-        classes = self.classes
-        if flat := self._flat_tree:
-            counts = flat.leaf_counts(table)
-            return np.asarray(counts / counts.sum(axis=1, keepdims=True))
-        return evaluation.probabilities(self.rule_set, classes, deciding_rule(self.rule_set, table))
-
     def verdicts(self, data: Any, why: bool, **reading: Any) -> list[Series]:
         """The columns that `rulelearn predict` adds to a table."""
         if self.is_about_predicates:
@@ -266,12 +191,6 @@ class Model:
         table = self.table(data, **reading)
         said = replace(self.conclusions(table), name="prediction")
         return [self._reasons(table), said] if why else [said]
-
-    def _reasons(self, table: Table) -> Categories:
-        texts = [f"{index}: {rule}" for index, rule in enumerate(self.rules, 1)]
-        texts += [f"ELSE {self.default}"] if self.default else []
-        decided = deciding_rule(self.rule_set, table)
-        return Categories.of("why", np.where(decided < 0, len(texts), decided), [*texts, "no rule"])
 
     def _worlds(self, data: Any, reading: dict[str, Any]) -> Iterable[Facts]:
         from rulelearn.data.bridge import to_facts, worlds

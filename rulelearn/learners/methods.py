@@ -120,7 +120,7 @@ def default_method(task: Task, options: Options) -> str:
     return "generalize" if options.operator or are_examples else "rules"
 
 
-def described(task: Task, method: str) -> str:
+def described(task: Task, method: str, rows: int = 0) -> str:
     """The summary's line on what is learned, how, and from what."""
     target = task.target
     what = counted(len(target.values), "class") if isinstance(target, Categories) else "a quantity"
@@ -129,7 +129,7 @@ def described(task: Task, method: str) -> str:
     kinds = {"categories": words, "numbers": len(task.inputs) - words - dates, "dates": dates}
     columns = ", ".join(f"{count} of {kind}" for kind, count in kinds.items() if count)
     return (
-        f"Learning {target.name} ({what}) by method {method}, from {counted(len(task), 'row')} and "
+        f"Learning {target.name} ({what}) by method {method}, from {counted(rows or len(task), 'row')} and "
         f"{counted(len(task.inputs), 'column')} ({columns})."
     )
 

@@ -26,7 +26,9 @@ def as_cells(table: Table) -> Cells:
     return read_rows(table.names, texts, table.source)
 
 
-def write_predictions(cells: Cells, added: Sequence[Series], file: TextIO) -> None:
+def write_predictions(
+    cells: Cells, added: Sequence[Series], file: TextIO, header: bool = True
+) -> None:
     """The cells as they were read, then the added columns. A formula gets a `'` before it."""
     names = list(cells.names)
     columns = [_guarded(f"c{index}::VARCHAR") for index in range(len(names))]
@@ -45,7 +47,8 @@ def write_predictions(cells: Cells, added: Sequence[Series], file: TextIO) -> No
                 f"ELSE a{index}::VARCHAR END"
             )
     cells.connection.register("added", arrays)
-    csv.writer(file, lineterminator="\n").writerow(map(_guard, names))
+    if header:
+        csv.writer(file, lineterminator="\n").writerow(map(_guard, names))
     with TemporaryDirectory() as folder:
         path = Path(folder, "rows.csv")
         query = f"SELECT {', '.join(columns)} FROM cells POSITIONAL JOIN added"

@@ -13,8 +13,11 @@ from rulelearn.data.readers.layout import LONGEST_LINE, Layout, find_layout
 from rulelearn.errors import RulelearnError
 
 
-def read_delimited(text: str, source: str, layout: Layout | None = None) -> Cells:
-    """The rows under the header. Empty rows are dropped, and a ragged row is an error."""
+def read_delimited(text: str, source: str, layout: Layout | None = None, before: int = 0) -> Cells:
+    """The rows under the header. Empty rows are dropped, and a ragged row is an error.
+
+    `before` counts the lines of the file that come before this text.
+    """
     import duckdb
 
     layout = layout or find_layout(text, source)
@@ -31,7 +34,7 @@ def read_delimited(text: str, source: str, layout: Layout | None = None) -> Cell
             cells.connection.execute(f"CREATE TABLE cells AS {_rows_query(path, layout)}")
         except duckdb.InvalidInputException as error:
             raise RulelearnError(f"this is not a table: {_first_line(error)}", source) from None
-    _check_rejects(cells, layout)
+    _check_rejects(cells, layout, before + layout.header_lines)
     return cells
 
 
@@ -66,7 +69,7 @@ def _rows_query(path: Path, layout: Layout) -> str:
     return query
 
 
-def _check_rejects(cells: Cells, layout: Layout) -> None:
+def _check_rejects(cells: Cells, layout: Layout, before: int) -> None:
     blank = literal(" \t\n\u00a0" + layout.separator)
     query = f"""
         SELECT line, error_type, csv_line FROM reject_errors
@@ -83,7 +86,7 @@ def _check_rejects(cells: Cells, layout: Layout) -> None:
             "Check for a quote that is never closed",
         }.get(fault, 'a quote in this row is never closed. Close it, or write "" for a quote')
         shown = row.strip().partition("\n")[0][:80]
-        raise RulelearnError(f"{message}.\n    {shown}", cells.source, layout.header_lines + line)
+        raise RulelearnError(f"{message}.\n    {shown}", cells.source, before + line)
 
 
 def _first_line(error: Exception) -> str:

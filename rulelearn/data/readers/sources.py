@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from rulelearn.data.examples import Examples
 from rulelearn.data.facts import Facts, merge
+from rulelearn.data.locations import expanded
 from rulelearn.data.readers.cells import Cells
 from rulelearn.data.readers.text import read_text, source_name
 from rulelearn.data.reading import Reading
@@ -49,6 +50,7 @@ def as_paths(source: Any) -> list[Path] | None:
 
 def open_files(paths: Sequence[Path], reading: Reading) -> list[Cells | Data]:
     """What each file holds. Tables stay untyped; Prolog files are read as one program."""
+    paths = expanded(paths)
     prolog = [path for path in paths if path.is_dir() or path.suffix.lower() in PROLOG_SUFFIXES]
     others = [p for p in paths if p not in prolog]
     others = [p for p in others if p.suffix != ".names" or len(others) == 1]
@@ -125,12 +127,12 @@ def stacked(parts: Sequence[Cells]) -> Cells:
     """The rows of several files as one, matched by column name, so that they are typed alike."""
     first = parts[0]
     for part in parts[1:]:
-        _check_same_columns(first.names, part.names, first.source, part.source)
+        check_same_columns(first.names, part.names, first.source, part.source)
         first.append(part)
     return first
 
 
-def _check_same_columns(names: list[str], others: list[str], first: str, source: str) -> None:
+def check_same_columns(names: list[str], others: list[str], first: str, source: str) -> None:
     if odd := sorted((set(names) ^ set(others)) - {""}):
         message = f"its columns are not those of {first}: only one has {listing(odd)}."
         raise RulelearnError(f"{message} Give tables with the same columns.", source)
@@ -141,7 +143,7 @@ def _concatenated(tables: list[Table], source: str) -> Table:
 
     first, *others = tables
     for table in others:
-        _check_same_columns(first.names, table.names, first.source, table.source)
+        check_same_columns(first.names, table.names, first.source, table.source)
     if not others:
         return first
     cells = ([cell for table in tables for cell in table[name].cells()] for name in first.names)
