@@ -95,7 +95,7 @@ def _conclusion(rule: Rule, palette: dict[Value, str]) -> str:
 
 
 def _counts(rule: Rule, palette: dict[Value, str]) -> str:
-    counts = Counter[Value](dict(rule.counts))  # type: ignore[arg-type]
+    counts = Counter[Value](dict(rule.counts))
     if not palette:
         return figure(counts.total())
     bar = "".join(

@@ -118,7 +118,7 @@ def _classes(nodes: Sequence[Node]) -> Iterator[Value]:
 
 def _summed(nodes: Sequence[Node], are_all_counted: bool) -> list[Counter[Value]]:
     """Each node's rows by class. A sum with an unknown part is left empty."""
-    counts = [Counter[Value](dict(node.counts)) for node in nodes]  # type: ignore[arg-type]
+    counts = [Counter[Value](dict(node.counts)) for node in nodes]
     unknown = set()
     for index in range(len(nodes) - 1, -1, -1):
         node = nodes[index]

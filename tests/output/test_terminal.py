@@ -16,7 +16,7 @@ from tests.pictures import awkward_tree
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 MODELS = [
-    "IF 天气 = 晴 AND 湿度 = 高 THEN 类别 = 否 [否: 3]\nIF wind = no THEN 类别 = 是\nELSE 类别 = 是",
+    "IF 天气 = 晴 AND 湿度 = 高 THEN 类别 = 否 [否: 3]\nIF a = b THEN 类别 = 是\nELSE 类别 = 是",
     "IF (a > 1 AND b < 2e-07) OR (c IN {x, y} AND d IS MISSING) THEN y = 1\nELSE y = 0",
     "IF SCORE(a = b: 3, c > 1: 2) >= 3 AND (d < 2024-01-01 OR d IS MISSING) THEN y = 1",
     "IF parent(?a, ?b) AND NOT male(?a) AND ?a != ?b THEN mother(?a, ?b)\nmother(eve, abel)",

@@ -89,7 +89,7 @@ def cell(column: Series, row: int) -> Value | None:
 
 def spread(rows: Indices, most: int) -> Indices:
     """Some of the rows, evenly spaced, since the first few of a sorted file are all alike."""
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+    return rows.take(np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(np.intp))
 
 
 def _rows_by_rule(outcomes: Outcomes) -> Callable[[int], Indices]:

@@ -31,7 +31,7 @@ class Drawing(NamedTuple):
     height: float
 
 
-def element(name: str, markup: str = "", **attributes: str | float) -> str:
+def element(name: str, markup: str = "", /, **attributes: str | float) -> str:
     """An element around markup. An attribute's `_` is written `-`."""
     listed = "".join(
         f' {key.replace("_", "-")}="{_attribute(value)}"' for key, value in attributes.items()

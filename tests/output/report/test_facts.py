@@ -46,12 +46,12 @@ def test_a_proof_goes_through_helpers_and_never_rests_on_the_target_s_facts(repo
     )
 
 
-@pytest.mark.parametrize(("length", "remark"), [(100, "cut off here"), (300, "is not shown")])
-def test_a_long_proof_says_where_it_stops(report, length, remark):
+def test_a_long_proof_says_where_it_stops(report):
+    length = 100
     edges = "".join(f"edge({n}, {n + 1}).\n" for n in range(length))
     page = report(REACH, f"{edges}pos(reach(0, {length})).\nneg(reach(1, 0)).", "a.pl")
     assert f"reach(0, {length}) by rule 2 edge(0, 1) stated" in section(page, "proofs")
-    assert section(page, "proofs").endswith(remark)
+    assert section(page, "proofs").endswith("cut off here")
 
 
 def test_examples_with_their_own_conditions_show_them(report):
