@@ -9,18 +9,11 @@ import numpy as np
 
 from rulelearn.data.spelling import MISSING_MARKS
 from rulelearn.data.table import Categories, Kind, Series, Table
+from rulelearn.engine.cover import operands
 from rulelearn.engine.evaluation import RuleScore
-from rulelearn.language.conditions import (
-    Comparison,
-    Condition,
-    Membership,
-    Missing,
-    Or,
-    Score,
-    tests,
-)
+from rulelearn.language.conditions import Comparison, Condition, Membership, Missing, Or, Score
 from rulelearn.language.numbers import LARGEST_WHOLE
-from rulelearn.language.rules import Assignment
+from rulelearn.language.rules import Assignment, RuleSet
 from rulelearn.language.terms import Column, Value, sort_key
 from rulelearn.output.labels import clipped, label, phrase, shown
 from rulelearn.output.report.cards import cell, spread
@@ -45,11 +38,11 @@ def case_form(
         }
         for score in scores
     ]
-    named = _named_values(list(places), kinds)
-    fields = {name: _field(name, kind, table[name], named[name]) for name, kind in kinds.items()}
+    named = operands(RuleSet(tuple(score.rule for score in scores)))
+    fields = [_field(n, kind, table[n], named.get(n, set())) for n, kind in kinds.items()]
     rows = spread(np.arange(len(table)), CASES).tolist()
     return {
-        "fields": list(fields.values()),
+        "fields": fields,
         "tests": _tests(list(places), kinds),
         "rules": rules,
         "classes": [{"name": label(value), "colour": colour} for value, colour in palette.items()],
@@ -60,18 +53,6 @@ def case_form(
 
 def _typed(value: Value | None) -> str:
     return "" if value is None else str(value)
-
-
-def _values(test: Comparison | Membership) -> tuple[Value, ...]:
-    return test.values if isinstance(test, Membership) else (cast(Value, test.value),)
-
-
-def _named_values(conditions: list[Condition], kinds: Mapping[str, Kind]) -> dict[str, set[Value]]:
-    named: dict[str, set[Value]] = {name: set() for name in kinds}
-    for test in tests(conditions):
-        if isinstance(test, Comparison | Membership):
-            named[cast(Column, test.subject).name].update(_values(test))
-    return named
 
 
 def _field(name: str, kind: Kind, column: Series, named: set[Value]) -> dict[str, Any]:
@@ -105,8 +86,8 @@ def _tests(conditions: list[Condition], kinds: Mapping[str, Kind]) -> list[dict[
                 return {"votes": listed, "operator": operator, "values": [value]}
             case Missing(Column(name), negated):
                 operator, values, if_missing = "!=" if negated else "=", [], not negated
-            case Comparison(Column(name), operator, _, if_missing):
-                values = [_comparable(value, kinds[name]) for value in _values(condition)]
+            case Comparison(Column(name), operator, operand, if_missing):
+                values = [_comparable(cast(Value, operand), kinds[name])]
             case Membership(Column(name), members, negated, if_missing):
                 operator = "!=" if negated else "="
                 values = [_comparable(value, kinds[name]) for value in members]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ _FILTERS = (brief, clipped, counted, figure, label, percent, phrase, shown, shar
 
 
 def render(template: str, title: str, source: str, **context: Any) -> str:
-    """The page. It names the data's files without their folders, which may be private."""
+    """The page. Of the data's source it gives only file names: a folder or a URL may be private."""
     environment = Environment(
         loader=PackageLoader("rulelearn.output.report", "."),
         autoescape=True,
@@ -24,5 +25,6 @@ def render(template: str, title: str, source: str, **context: Any) -> str:
     )
     environment.filters |= {function.__name__: function for function in _FILTERS}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    files = [Path(path).name for path in source.split(", ") if path]
+    names = (Path(path).name for path in source.split(", "))
+    files = [name for name in names if re.fullmatch(r"[^:@?=]+\.\w+", name)]
     return environment.get_template(template).render(title=title, files=files, **context) + "\n"

@@ -68,6 +68,7 @@ def saved(path, rows):
     return path
 
 
+@pytest.mark.filterwarnings("ignore:.*which is not the rules")
 @pytest.mark.parametrize("seed", range(4))
 def test_the_form_agrees_with_predict(browse, tmp_path, seed):
     chance = random.Random(seed)

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 import rulelearn
 from rulelearn.errors import RulelearnError
+from rulelearn.output.report import table_report
 from tests.pictures import AWKWARD, awkward_tree, deep_tree, section, words
 
 RULES = "IF age > 40 THEN risk = high\nIF job = nurse THEN risk = low"
@@ -42,6 +44,12 @@ def test_confusion_recall_and_the_rows_left_over(people):
 def test_the_page_names_the_file_but_not_its_folder(people, tmp_path):
     assert "people.csv" in people
     assert tmp_path.name not in people
+
+
+@pytest.mark.parametrize("source", ["postgresql://me:secret@db.example", "/home/secret, J/a.csv"])
+def test_the_page_keeps_other_sources_to_itself(write, source):
+    table = replace(rulelearn.read(write("people.csv", PEOPLE)), source=source)
+    assert "secret" not in table_report(rulelearn.parse(RULES).rule_set, None, table, "Risk")
 
 
 def test_data_without_the_target_is_refused(write):
@@ -100,7 +108,7 @@ def test_a_deep_tree_says_what_is_cut_off_and_its_form_knows_every_rule(browse):
     frame = pd.DataFrame({"x": np.arange(1500), "y": np.arange(1500) % 2})
     report = rulelearn.parse(str(deep_tree(1500))).report(frame)
     assert "Showing 81 of the tree's 3,001 nodes" in section(report, "tree")
-    assert "Showing the 1,000 of 1,501 rules" in section(report, "rules")
+    assert "Showing the 999 that decide most rows, of 1,500 rules" in section(report, "rules")
     page = browse(report)
     page.get_by_label("x").fill("1499")
     assert "Rule 1500 fires" in page.inner_text("#verdict")
