@@ -145,7 +145,7 @@ def best_test(
 @borrows
 def best_threshold(gains: Any, codes: Any, needed: Any) -> tuple[float, Any]:
     """The best run of codes from either end, gaps apart; of equal runs the longest."""
-    values, needed = (1 << codes) - 2, needed & ~1
+    values, has_gaps, needed = (1 << codes) - 2, needed & 1 > 0 or gains[GAP] > 0, needed & ~1
     low, high, best_low, best_high, last_low, first_high = 0.0, 0.0, NEVER, NEVER, 0, 0
     for code in range(1, codes - 1):
         low += gains[code]
@@ -158,9 +158,9 @@ def best_threshold(gains: Any, codes: Any, needed: Any) -> tuple[float, Any]:
     if best_high > best:
         best, mask = best_high, values >> first_high << first_high
     # Whether a value is missing may be all that matters.
-    if gains[GAP] < 0 and low + gains[codes - 1] >= best:
+    if not has_gaps and gains[GAP] < 0 and low + gains[codes - 1] >= best:
         best, mask = low + gains[codes - 1], values
-    if gains[GAP] > 0 and best <= 0 and needed == 0:
+    if has_gaps and best <= 0 and needed == 0:
         best, mask = 0.0, 0
     return best, mask
 
@@ -178,7 +178,7 @@ def best_set(gains: Any, codes: Any, needed: Any, fees: Any, price: float) -> tu
             outside, unnamed = outside + gain, unnamed | bit
         else:
             outside -= fee
-    excludes_nothing = unnamed == (1 << codes) - 2 and gains[GAP] >= 0
+    excludes_nothing = unnamed == (1 << codes) - 2 and (gains[GAP] >= 0 or needed & 1 > 0)
     return (inside, named) if inside >= outside or excludes_nothing else (outside, unnamed)
 
 

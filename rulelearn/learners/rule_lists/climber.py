@@ -74,6 +74,10 @@ class Climber:
     def conditions(self) -> int:
         return int(self.draft.lengths[self.slots].sum())
 
+    @property
+    def errors(self) -> float:
+        return float(self.counts.sum() - self._right().sum())
+
     def sweep(
         self,
         heat: float = 0.0,
@@ -110,9 +114,8 @@ class Climber:
         for slot in slots[:-1].tolist():
             tests = tuple(map(tuple, draft.tests[slot, : draft.lengths[slot]].tolist()))
             rules.append(CodedRule(tests, int(draft.labels[slot]), self.origins.get(slot)))
-        errors = float(self.counts.sum() - self._right().sum())
         price = float((self.prices[draft.labels[slots]] * draft.costs[slots]).sum())
-        return Found(tuple(rules), int(draft.labels[moves.DEFAULT]), errors, price)
+        return Found(tuple(rules), int(draft.labels[moves.DEFAULT]), self.errors, price)
 
     def _load(self, found: Found) -> None:
         examples, size = self.examples, len(found.rules)

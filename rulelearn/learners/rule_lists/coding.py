@@ -19,10 +19,10 @@ from rulelearn.learners.rule_lists.climber import Found
 from rulelearn.learners.rule_lists.state import CodedRule, Examples, Test
 
 
-def examples_of(features: Sequence[Feature], rows: Rows) -> Examples:
-    """`rows` are those that the features were made from, or the first of them."""
-    codes = np.array([feature.codes[: len(rows)] for feature in features])
-    return Examples.of(codes, [f.fees for f in features], rows.labels, rows.weights, rows.classes)
+def examples_of(features: Sequence[Feature], rows: Rows, part: slice = slice(None)) -> Examples:
+    """`rows` are those that the features were made from."""
+    codes, fees = np.array([f.codes[part] for f in features]), [f.fees for f in features]
+    return Examples.of(codes, fees, rows.labels[part], rows.weights[part], rows.classes)
 
 
 def decode(found: Found, features: Sequence[Feature], rows: Rows) -> RuleSet:

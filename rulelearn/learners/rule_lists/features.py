@@ -24,6 +24,8 @@ MOST_CUTS = MOST_CODES - 2
 GRID = 48
 """How many cuts a column of numbers starts with. The rest are kept for sharpened thresholds."""
 
+GRID_SAMPLE = 20_000
+
 Codes: TypeAlias = NDArray[np.uint8]
 
 
@@ -138,21 +140,21 @@ def _flags(mask: int) -> NDArray[np.bool_]:
 
 def features_of(rows: Rows) -> list[Feature]:
     """The features of each column that tells any rows apart."""
-    sample = rows.first(20_000)
-    totals = np.bincount(sample.labels, sample.weights)
+    labels, weights = rows.labels[:GRID_SAMPLE], rows.weights[:GRID_SAMPLE]
+    totals = np.bincount(labels, weights)
     # Half of the cuts go where the classes are, however rare, so that bins can part them.
-    mass = sample.weights * (1 / totals.sum() + 1 / (totals[sample.labels] * len(totals)))
+    mass = weights * (1 / totals.sum() + 1 / (totals[labels] * len(totals)))
     features: list[Feature] = []
-    for column, sampled in zip(rows.inputs, sample.inputs, strict=True):
-        if isinstance(column, Numbers):
-            features.append(_binned(column, cast(Numbers, sampled), mass))
-        else:
-            features += sets_of(column, rows)
+    for column in rows.inputs:
+        features += (
+            [_binned(column, mass)] if isinstance(column, Numbers) else sets_of(column, rows)
+        )
     return [feature for feature in features if feature.codes.min() < feature.codes.max()]
 
 
-def _binned(column: Numbers, sample: Numbers, mass: Floats) -> Thresholds:
+def _binned(column: Numbers, mass: Floats) -> Thresholds:
     """Cuts at quantiles. Each is the highest number of its bin until `polishing` rounds it."""
+    sample = column.take(slice(len(mass)))
     known = ~sample.missing
     numbers, places = np.unique(sample.numbers[known], return_inverse=True)
     if len(numbers) <= GRID + 1 and len(sample) == len(column):

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from rulelearn.language.rules import RuleSet
 from rulelearn.learners.options import Options
-from rulelearn.learners.rule_lists.climber import Found, Goal
+from rulelearn.learners.rule_lists.climber import Climber, Found, Goal
 from rulelearn.learners.rule_lists.coding import cuts_in, decode, encode, examples_of
-from rulelearn.learners.rule_lists.features import Feature, Thresholds, features_of, with_cuts
+from rulelearn.learners.rule_lists.features import (
+    MOST_CUTS,
+    Feature,
+    Thresholds,
+    features_of,
+    with_cuts,
+)
 from rulelearn.learners.rule_lists.polishing import counted, errors_of, polish
-from rulelearn.learners.rule_lists.prices import TO_FIT, TO_KEEP, TO_SCOUT, WHEN_TAUGHT
+from rulelearn.learners.rule_lists.prices import TO_FIT, TO_KEEP, TO_SCOUT, WHEN_TAUGHT, Tariff
 from rulelearn.learners.rule_lists.rows import Rows
 from rulelearn.learners.rule_lists.search import Limits, anneal, best_of, shrink
 from rulelearn.learners.task import Task
@@ -34,10 +39,13 @@ PN = 2
 TS = 50
 TN = 2
 LS = 12
-FS = 12
+FS = 8
 TSLACK = 1
 FH = 0.3
 KEEP = 1
+VS = 12
+VH = 0.5
+CLEAR_GAIN = 0.003
 
 
 class Solution(NamedTuple):
@@ -86,22 +94,49 @@ def _blanks(rows: Rows) -> list[Found]:
 
 
 def _fitted(features: Sequence[Feature], rows: Rows, limits: Limits) -> Solution:
-    goal = Goal(examples_of(features, rows), partial(TO_FIT.prices, rows.worth))
-    return Solution(
-        best_of(goal, 2 * _blanks(rows)[::-1], limits, LS), goal, features, slack=LITTLE
-    )
+    goal = _goal(features, rows, TO_FIT)
+    return Solution(best_of(goal, 2 * _blanks(rows)[::-1], limits, LS), goal, features, MOST_CUTS)
 
 
 def _scouted(features: Sequence[Feature], rows: Rows, limits: Limits) -> Solution:
     """Search a sample; put cuts at the exact thresholds of its list; go on over all the rows."""
-    slack = 2 if len(rows) > SAMPLE else 64
-    goal = Goal(examples_of(features, rows.first(SAMPLE)), partial(TO_SCOUT.prices, rows.worth))
+    slack, tariff = 2 if len(rows) > SAMPLE else MOST_CUTS, TO_KEEP
+    goal = _goal(features, rows, TO_SCOUT, slice(SAMPLE))
     found = best_of(goal, PN * _blanks(rows), limits, PS)
     if any(isinstance(feature, Thresholds) and feature.is_coarse for feature in features):
         rules = Solution(found, goal, features, slack).rules(rows)
         found, features = encode(rules, with_cuts(features, cuts_in(rules)), rows)
-    goal = Goal(examples_of(features, rows), partial(TO_KEEP.prices, rows.worth))
+    if len(rows) > SAMPLE:
+        found, tariff = _validated(found, features, rows, limits)
+    goal = _goal(features, rows, tariff)
     return Solution(anneal(goal, found, limits, FS, FH), goal, features, slack)
+
+
+def _validated(
+    found: Found, features: Sequence[Feature], rows: Rows, limits: Limits
+) -> tuple[Found, Tariff]:
+    """Halve the price of a test for as long as that clearly helps on rows held out.
+
+    Errors that come from an intricate concept, and not from noise, call for a longer list.
+    """
+    split, tariff = len(rows) - min(len(rows) // 5, SAMPLE), TO_KEEP
+    goal = _goal(features, rows, tariff, slice(split))
+    held_out = _goal(features, rows, tariff, slice(split, None))
+    found = anneal(goal, found, limits, FS, FH)
+    clear = CLEAR_GAIN * held_out.examples.weights.sum()
+    while tariff.slope > TO_KEEP.slope / 16 and not limits.is_late:
+        cheaper = tariff._replace(slope=tariff.slope / 2)
+        longer = anneal(goal._replace(pricing=cheaper.pricing(rows.worth)), found, limits, VS, VH)
+        if Climber(held_out, longer).errors > Climber(held_out, found).errors - clear:
+            break
+        found, tariff = longer, cheaper
+    return found, tariff
+
+
+def _goal(
+    features: Sequence[Feature], rows: Rows, tariff: Tariff, part: slice = slice(None)
+) -> Goal:
+    return Goal(examples_of(features, rows, part), tariff.pricing(rows.worth))
 
 
 def _taught(own: Solution, rows: Rows, limits: Limits, threads: int, log: Log) -> Solution:

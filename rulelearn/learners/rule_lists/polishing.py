@@ -102,7 +102,7 @@ def _sharpened(test: Comparison, column: Numbers, gains: Floats, leeway: Leeway)
     """The test with the best threshold nearby, a round one amid the rows at stake."""
     old, edges, slack = as_number(cast(Any, test.value)), leeway.edges[column.name], leeway.slack
     place = int(np.searchsorted(edges, old, "right")) - 1
-    low, high = edges[max(place - slack, 0)], edges[min(place + slack, len(edges) - 1)]
+    low, high = edges[max(place - slack, 0)], edges[min(place + max(slack, 1), len(edges) - 1)]
     near = (low < column.numbers) & (column.numbers < high)
     numbers, places = np.unique(column.numbers[near], return_inverse=True)
     below = np.r_[0, np.cumsum(np.bincount(places, gains[near], len(numbers)))]

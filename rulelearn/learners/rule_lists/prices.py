@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from rulelearn.learners.rule_lists.climber import Pricing
 from rulelearn.learners.rule_lists.state import Floats, Integers
 
 
@@ -16,9 +18,14 @@ class Tariff(NamedTuple):
     floor: float
     slope: float
 
+    def pricing(self, worth: Floats) -> Pricing:
+        """Prices that follow a list's own errors."""
+        return partial(self.prices, worth)
+
     def prices(self, worth: Floats, counts: Floats, labels: Integers) -> Floats:
         """For each class, given the weight of [group of rows, class] and each group's label."""
-        variances = counts * worth
+        # Between two classes, luck comes in units of the dearer one's rows.
+        variances = counts * np.maximum(worth, worth[labels, None])
         variances[np.arange(len(labels)), labels] = 0
         involving = variances.sum(axis=0) + np.bincount(labels, variances.sum(axis=1), len(worth))
         return np.asarray(self.floor * worth + self.slope * np.sqrt(involving))
@@ -32,7 +39,7 @@ TO_SCOUT = Tariff(1.0, 0.1)
 
 TO_KEEP = Tariff(1.0, 0.2)
 
-WHEN_TAUGHT = Tariff(0.5, 0.25)
+WHEN_TAUGHT = Tariff(0.3, 0.25)
 """By the forest's errors, on examples that weigh up to twice the real rows."""
 
 TO_SIMPLIFY = Tariff(0.3, 0.1)

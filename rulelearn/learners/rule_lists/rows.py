@@ -63,11 +63,6 @@ class Rows:
         totals = np.bincount(self.labels, self.weights)
         return [int(label) for label in np.argsort(-totals, kind="stable") if totals[label] > 0]
 
-    def first(self, count: int) -> Rows:
-        inputs = tuple(column.take(slice(count)) for column in self.inputs)
-        target, weights = self.target.take(slice(count)), self.weights[:count]
-        return replace(self, inputs=inputs, target=target, weights=weights)
-
 
 def _interleaved(labels: NDArray[Any]) -> NDArray[np.intp]:
     """An order for rows sorted by class, in which every beginning has its share of each class."""

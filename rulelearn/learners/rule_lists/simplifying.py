@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def simplify(rules: RuleSet, task: Task, options: Options, log: Log) -> RuleSet:
         return counted(decode(Found((), rows.commonest()[0]), [], rows), task)
     start, features = encode(paths, _features(paths, rows), rows)
     tariff = TO_FIT if rows.observations <= LITTLE else TO_SIMPLIFY
-    goal = Goal(examples_of(features, rows), partial(tariff.prices, rows.worth), grows_rules=False)
+    goal = Goal(examples_of(features, rows), tariff.pricing(rows.worth), grows_rules=False)
     with log.progress("Simplifying the rules"):
         tries = [generalise(goal, start._replace(default=label)) for label in rows.commonest()[:2]]
         found = shrink(goal, max(tries, key=lambda found: found.score), limits)
@@ -80,12 +80,14 @@ def _show_operators(
     paths: RuleSet, start: Found, found: Found, features: Sequence[Feature], log: Log
 ) -> None:
     """Tell what became of each path."""
-    heirs = {rule.origin: rule for rule in found.rules}
+    heirs = defaultdict(list)
+    for heir in found.rules:
+        heirs[heir.origin].append(heir)
     for path, coded in zip(paths.rules, start.rules, strict=True):
         rule = replace(path, counts=())
-        if coded.origin in heirs:
-            _show_changes(rule, coded, heirs[coded.origin], features, log)
-        else:
+        for heir in heirs[coded.origin]:
+            _show_changes(rule, coded, heir, features, log)
+        if not heirs[coded.origin]:
             log.step(f"remove-rule, as the others and the ELSE do as well\n  before: {rule}")
 
 

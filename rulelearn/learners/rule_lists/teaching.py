@@ -16,11 +16,12 @@ from rulelearn.learners.task import Task
 from rulelearn.learners.trees.forest import Forest, grow_forest
 
 TREES = 60
-MADE_UP = 5000
+MADE_UP = 10000
 MULT = 1.5
-NEIGHBOURS = 4
+NEIGHBOURS = 6
 BLOCK = 1024
-TW = 1.0
+TW = 4.0
+T0 = 0.25
 SOFT = 1.0
 MIX = 0.5
 OWN = 0.0
@@ -52,6 +53,12 @@ class Teacher:
     def errors(self) -> float:
         return float(self.rows.weights[self.beliefs.argmax(axis=1) != self.rows.labels].sum())
 
+    @property
+    def trust(self) -> float:
+        """What the made-up rows weigh beside the real: more, the more the forest has learned."""
+        totals = np.bincount(self.rows.labels, self.rows.weights)
+        return float(T0 + TW * max(0.0, 1 - self.errors / (totals.sum() - totals.max())))
+
     def examples(self, features: Sequence[Feature]) -> Examples:
         """The real rows, and made-up ones that weigh as much in all where the forest is sure."""
         rows, random = self.rows, np.random.default_rng(0)
@@ -72,7 +79,7 @@ class Teacher:
             np.hstack([codes, [f.codes[sources[f.column.name]] for f in features]]),
             [feature.fees for feature in features],
             np.r_[rows.labels, worths.argmax(axis=1)],
-            np.r_[rows.weights * (1 - SOFT * doubts), TW * shares * (best - second)],
+            np.r_[rows.weights * (1 - SOFT * doubts), self.trust * shares * (best - second)],
             rows.classes,
         )
 
