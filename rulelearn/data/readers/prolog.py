@@ -145,7 +145,7 @@ def _marked(tokens: list[str], mark: str) -> Iterator[str]:
 @cache
 def _ground_term() -> re.Pattern[str]:
     """A word, or lists and compounds of words three deep."""
-    term = word = f"(?:{NUMBER}|{ATOM}(?!\\()|{QUOTED}(?!\\()|{STRING})"
+    term = word = f"(?:(?!-?0'){NUMBER}|{ATOM}(?!\\()|{QUOTED}(?!\\()|{STRING})"
     for _ in range(3):
         items = rf"(?:\s*+{term}\s*+(?:,(?!\s*+[])])|(?=[])])))++"
         term = rf"(?:{word}|\[\s*+\]|\[{items}\]|{ATOM}\({items}\))"

@@ -21,7 +21,7 @@ from rulelearn.language.conditions import (
     variables,
 )
 from rulelearn.language.rules import Rule
-from rulelearn.language.terms import Call, Chain, Variable
+from rulelearn.language.terms import Call, Chain, Variable, leaves
 
 _fresh = count()
 
@@ -75,6 +75,8 @@ def _is_ready(
     if isinstance(condition, Atom):
         return True
     waiting = variables_of(condition) - bound
+    if isinstance(condition, Comparison) and condition.subject in leaves(condition.value):
+        return not waiting
     if isinstance(condition, Not):
         return not waiting & bindable
     if isinstance(condition, Or):

@@ -79,12 +79,12 @@ def _balanced_gain(task: Task, node: Node) -> float:
 
 def _is_general(task: Task, node: Node) -> bool:
     """A rule for one example would only restate it, unless there are hardly any."""
-    return node.p > 1 or not node.body or task.positives <= 4
+    return node.p > 1 or not node.body or task.positives <= 8
 
 
 def exact_rules(task: Task, pool: Pool, rival: Theory) -> Iterator[list[Conjunction]]:
     """Add rules that cover no negative, for as long as they may end up cheaper than the rival."""
-    bodies = [body for body in rival.bodies if not flat_theory(task, [body]).n]
+    bodies = [body for body in sound_rules(task, rival) if not flat_theory(task, [body]).n]
     while (examples := ~task.covered_by(bodies))[: task.positives].any() and len(
         bodies
     ) < MOST_RULES:
@@ -101,6 +101,26 @@ def exact_rules(task: Task, pool: Pool, rival: Theory) -> Iterator[list[Conjunct
         if exact_price(task, spent + price * left / max(gained, 1) * 0.7) > rival.cost:
             return
         task.meter.extend(2 * (task.meter.spent - started))
+
+
+def sound_rules(task: Task, theory: Theory) -> list[Conjunction]:
+    """The rules that save well over their price on the examples that no other covers."""
+
+    def is_sound(body: Conjunction) -> bool:
+        examples = ~task.covered_by(other for other in theory.bodies if other != body)
+        saved = gain(*task.tally(examples & task.covered_by([body])), *task.tally(examples))
+        return bool(saved > 1.5 * task.features.prices(body))
+
+    return list(filter(is_sound, theory.bodies))
+
+
+def repolished(task: Task, theory: Theory) -> Pool:
+    """Each rule polished for the examples that the others leave to it."""
+    pool: Pool = {}
+    for body in theory.bodies:
+        examples = ~task.covered_by(other for other in theory.bodies if other != body)
+        pool[polished(task, body, examples, not flat_theory(task, [body]).n)] = None
+    return pool
 
 
 def _pure_worth(task: Task, totals: tuple[int, int], node: Node) -> float:

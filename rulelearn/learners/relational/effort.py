@@ -25,7 +25,7 @@ class Effort(NamedTuple):
     branch_bytes: int
     path_rows: int
     is_wide: bool = False
-    """Whether to try cycles, two links that must differ, and rules that make no error."""
+    """Whether to look for chains that lead back to where they began."""
     is_loose: bool = False
     """Whether to try unlikely types, and to look ahead through attributes too."""
 

@@ -16,7 +16,14 @@ from rulelearn.language.rules import RuleSet
 from rulelearn.learners.options import Options
 from rulelearn.learners.relational import reporting
 from rulelearn.learners.relational.bodies import head_atom
-from rulelearn.learners.relational.covering import Pool, exact_rules, likely_rules, stricter_rules
+from rulelearn.learners.relational.covering import (
+    Pool,
+    exact_rules,
+    likely_rules,
+    repolished,
+    sound_rules,
+    stricter_rules,
+)
 from rulelearn.learners.relational.effort import EFFORTS, Effort, Meter, OutOfTime
 from rulelearn.learners.relational.examples import first_examples, shuffled, wrongly_covered
 from rulelearn.learners.relational.features import Features
@@ -89,7 +96,9 @@ class Learner:
     def run(self, efforts: Sequence[Effort]) -> None:
         has_gained = True
         for effort in efforts:
-            if self.best.is_exact or not self.task.negatives:
+            if not self.task.negatives or (
+                self.best.is_exact and (effort.is_loose or self._is_sound())
+            ):
                 return
             features = self.task.features
             if effort.is_loose and (loose := self._features(True)).schema.differs_from(
@@ -104,6 +113,11 @@ class Learner:
                 if not self._add_mistakes():
                     break
                 self._search(True)
+
+    def _is_sound(self) -> bool:
+        """Whether no rule is so weakly supported that a wider search might replace it."""
+        is_flat = set(self.best.bodies) == set(self.flat.bodies)
+        return not is_flat or len(sound_rules(self.task, self.flat)) == len(self.flat.bodies)
 
     def result(self) -> RuleSet:
         self.meter.deadline = self.meter.limit = math.inf
@@ -132,40 +146,52 @@ class Learner:
         """Each way of finding rules has an allowance, which a marked gain renews."""
         task, pool, left = self.task, self.pool, unexplained(self.task, self.best)
         allowance = self.allowance * (2 if left > 0.85 else max(0.1, left) / 3)
+        is_hopeful |= left > 0.7
         if task.effort is EFFORTS[0]:
+            if task.head.arguments[1:]:  # Flat rules would spell a closure out length by length.
+                self._recurse(0.1 + self.allowance / 10)
+                if self.best.is_exact:
+                    return
             self._try(likely_rules(task, pool, ()), 3 + 3 * self.allowance)
+            self._select(self.flat.bodies)
             if self.flat.n:
                 self._try(likely_rules(task, pool, self.flat.bodies), self.allowance)
             allowance = 0.1 + self.allowance * unexplained(task, self.best) / 5
-        elif self.best.bodies == self.flat.bodies:
-            self._try(stricter_rules(task, pool, self.flat), allowance)
-            if not is_hopeful and left < 0.7:
-                return
-            self._try(exact_rules(task, pool, self.flat), max(0.15, allowance / 2))
-            if self.flat.bodies:
+        elif self.best.cost > 0.8 * self.flat.cost:
+            self._try(stricter_rules(task, pool, self.flat), self.allowance / 3)
+            if is_hopeful:
+                self._try(exact_rules(task, pool, self.flat), max(0.15, allowance / 2))
                 self._try(likely_rules(task, pool, self.flat.bodies), allowance)
-            if len(self.flat.bodies) != 1 or left > 0.55:
+            if (
+                is_hopeful
+                and self.flat.bodies
+                and left > (0.55 if len(self.flat.bodies) == 1 else 0)
+            ):
                 self._try(likely_rules(task, pool, ()), allowance)
-        if not (self.flat.is_exact and len(self.flat.bodies) == 1):
-            with self.meter.allowing(allowance):
-                for program in Recursion(task).best(self.flat):
-                    self._offer(program)
+        pool |= repolished(task, self.flat)
+        self._select(self.flat.bodies)
+        if is_hopeful and not (self.flat.is_exact and len(self.flat.bodies) == 1):
+            self._recurse(allowance)
+
+    def _recurse(self, allowance: float) -> None:
+        program = self.flat
+        with self.meter.allowing(allowance):
+            for program in Recursion(self.task).best(self.flat):
+                self._offer(program)
+        # A base case found on the way may do better without the recursion.
+        bases = [body for body in program.bodies if not is_recursive(body, self.problem.target)]
+        self.pool |= dict.fromkeys(bases)
+        self._select(bases)
 
     def _try(self, lists: Iterator[list[Conjunction]], allowance: float) -> None:
         """Take rules while they improve on the best set, or may yet make an exact one."""
-        if self.flat.is_exact:
-            return
-        known = len(self.pool)
         with self.meter.allowing(allowance):
             for bodies in lists:
                 before = self.flat.cost
                 reporting.show_rule(self.task, bodies[-1], self.log)
                 self._select(bodies)
-                known = len(self.pool)
                 if self.flat.cost > before - 1e-6 and flat_theory(self.task, bodies).n:
                     return
-        if len(self.pool) > known:
-            self._select(self.flat.bodies)
 
     def _select(self, bodies: Sequence[Conjunction]) -> None:
         starts = dict.fromkeys([self.flat.bodies, tuple(bodies)])
@@ -175,9 +201,9 @@ class Learner:
 
     def _offer(self, theory: Theory) -> None:
         if theory.cost < self.best.cost - 1e-6:
-            if theory.cost < 0.9 * self.best.cost:
+            before, self.best = self.best, theory
+            if theory.cost < 0.9 * before.cost:
                 self.meter.extend(self.allowance / 2)
-            self.best = theory
             reporting.show_theory(self.task, theory, self.log)
 
     def _add_mistakes(self) -> bool:

@@ -123,7 +123,7 @@ class Recursion:
     def _simpler(self, current: Theory) -> Iterator[Program]:
         for body in current.bodies:
             rest = tuple(other for other in current.bodies if other != body)
-            if len(rest) > 1:
+            if rest:
                 yield rest
             if len(body) > 1 + is_recursive(body, self.target):
                 yield from ((*rest, without(body, condition)) for condition in body)

@@ -213,7 +213,7 @@ def _extensions(
         if isinstance(twin, Atom) and link.is_like(twin)
     ]
     twins = [twin for twin in twins if isinstance(twin, Variable) and twin in table.columns]
-    if twins and task.effort.is_wide:
+    if twins:
         differs = np.logical_and.reduce([table[twin][owners] != values[:, 0] for twin in twins])
         tests = (Comparison(twin, "!=", Variable("_n0")) for twin in twins)  # type: ignore[arg-type]
         if differs.any():

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rulelearn.data.facts import Predicate
+from rulelearn.language.checks import bound_variables
 from rulelearn.language.conditions import (
     Atom,
     Comparison,
@@ -28,6 +29,7 @@ from rulelearn.learners.relational.schema import Argument, Schema
 THRESHOLD_BITS = 5.0
 COMPARISON_BITS = 4.0
 RULE_BITS = 2.0
+GUARD_BITS = 4.0
 REPEAT_BITS = 3.0
 STRANGER_BITS = 6.0
 """For an atom about another of the isolated individuals than the example's own."""
@@ -64,6 +66,7 @@ class Prices:
         }
         self._condition = cache(self._price)
         self._shapes = cache(self._shapes_of)
+        self.guards = cache(self._guards_of)
 
     def __call__(self, conditions: Iterable[Condition]) -> float:
         return sum(map(self._condition, conditions))
@@ -72,7 +75,13 @@ class Prices:
         """A condition that has been written once is pointed to after that."""
         shapes = Counter(shape for body in bodies for shape in self._shapes(body))
         repeats = ((price, uses - 1) for (_, price), uses in shapes.items())
-        return RULE_BITS * len(bodies) + sum(p + min(p, REPEAT_BITS) * more for p, more in repeats)
+        conditions = sum(price + min(price, REPEAT_BITS) * more for price, more in repeats)
+        return conditions + sum(RULE_BITS + self.guards(body) for body in bodies)
+
+    def _guards_of(self, body: Conjunction) -> float:
+        """The price of the conditions that would have to be added to bind the head's variables."""
+        bound = sum(map(in_head, bound_variables(body)))
+        return GUARD_BITS * (self._schema.target.arity - bound)
 
     def _shapes_of(self, body: Conjunction) -> list[tuple[str, float]]:
         """Each condition, without the names of its inner variables, and its price."""

@@ -55,8 +55,9 @@ def _labels(task: Task, p: Any, n: Any) -> Any:
     """The mean of two counts of bits: of the labels, and of the errors with the classes balanced."""
     positives, negatives = task.positives, max(task.negatives, 1)
     plain = label_bits(positives, negatives) - gain(p, n, positives, negatives)
+    size = 4 * positives * negatives / (positives + negatives)  # The effective sample size.
     error = np.minimum(0.5, (1 - p / positives + n / negatives) / 2)
-    return (plain + 2 * math.sqrt(positives * negatives) * label_bits(error, 1 - error)) / 2
+    return (plain + size * label_bits(error, 1 - error)) / 2
 
 
 def selected(task: Task, pool: Iterable[Conjunction], start: Sequence[Conjunction]) -> Theory:

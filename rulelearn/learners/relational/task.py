@@ -60,7 +60,7 @@ class Task:
         return min(1.0, float(label_bits(self.positives, self.negatives)) / AMPLE_BITS)
 
     def price(self, body: Conjunction) -> float:
-        return self.thrift * self.features.prices(body)
+        return self.thrift * (self.features.prices(body) + self.features.prices.guards(body))
 
     def counts(self, examples: Codes) -> tuple[int, int]:
         """How many of some example numbers, in order, are positives and negatives."""
