@@ -29,6 +29,9 @@ TINY = 1e-9
 ROUNDING = 0.04
 """The rows that a rounder threshold may cost, as a share of the root of the list's errors."""
 
+ROUNDING_SHARE = 0.001
+"""Nor may it cost more than this share of what its own rule puts right."""
+
 
 class Leeway(NamedTuple):
     """How thresholds may change: along which bin edges, by how many, and at what loss."""
@@ -110,7 +113,8 @@ def _sharpened(test: Comparison, column: Numbers, gains: Floats, leeway: Leeway)
     best = np.flatnonzero(gain > gain.max() - TINY)
     gap = best[np.abs(best - np.searchsorted(numbers, old, "right")).argmin()]
     # The run of gaps around the best that lose next to nothing counts as one wide gap.
-    worse = np.r_[-1, np.flatnonzero(gain < gain[gap] - leeway.loss - TINY), len(gain)]
+    loss = min(leeway.loss, ROUNDING_SHARE * gains[gains > 0].sum())
+    worse = np.r_[-1, np.flatnonzero(gain < gain[gap] - loss - TINY), len(gain)]
     after, bounds = np.searchsorted(worse, gap), np.r_[low, numbers, high]
     return replace(test, value=column.threshold(bounds[worse[after - 1] + 1], bounds[worse[after]]))
 
