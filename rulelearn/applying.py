@@ -27,7 +27,6 @@ from rulelearn.language.trees import Tree
 from rulelearn.learners.methods import Learned
 
 if TYPE_CHECKING:
-
     from rulelearn.engine.flat_tree import FlatTree
 
 

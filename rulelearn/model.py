@@ -21,7 +21,7 @@ from rulelearn.data.reading import Reading
 from rulelearn.data.table import Series, Table
 from rulelearn.engine import evaluation
 from rulelearn.engine.cover import deciding_rule
-from rulelearn.errors import RulelearnError
+from rulelearn.errors import RulelearnError, listing
 from rulelearn.language.conditions import Atom
 from rulelearn.language.rules import Rule
 from rulelearn.learners.methods import Learned
@@ -164,7 +164,9 @@ class Model(Applier):
         from rulelearn.output.report import facts_report, table_report
 
         if (target := self.rule_set.target) is None:
-            return facts_report(self.rule_set, list(self._worlds(data, reading)), title or "Rules")
+            heads = dict.fromkeys(cast(Atom, rule.conclusion).predicate for rule in self.rules)
+            worlds = list(self._worlds(data, reading))
+            return facts_report(self.rule_set, worlds, title or f"Rules for {listing(heads)}")
         kinds = {target: evaluation.target_kind(self.rule_set)}
         table = self.table(data, kinds, keeps_others=True, **reading)
         return table_report(self.rule_set, self.tree, table, title or f"Rules for {target}")

@@ -213,4 +213,4 @@ class FormulaRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         table = self._table(X)
-        return self.model_.predict(table)
+        return np.asarray(self.model_.predict(table))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any, cast
@@ -24,7 +24,7 @@ from rulelearn.language.conditions import (
     tests,
 )
 from rulelearn.language.merging import COMPARE
-from rulelearn.language.rules import Assignment, Counts, Equation, RuleSet
+from rulelearn.language.rules import Assignment, Counts, Equation, Rule, RuleSet
 from rulelearn.language.terms import Column, Value, leaves
 
 NO_RULE = -1
@@ -75,26 +75,30 @@ def _passes(test: Comparison | Membership, column: Series, rows: Rows) -> Mask:
 def deciding_rule(rule_set: RuleSet, table: Table) -> NDArray[np.int32]:
     """For each row, the index in `with_default` of the first rule that holds, or `NO_RULE`.
 
-    Neighbouring rules that begin alike, as a tree's paths do, share the work on that beginning.
+    Neighbouring rules share the work on the conditions that they share, as a tree's paths do.
     """
     decided = np.full(len(table), NO_RULE, np.int32)
     tested: list[Condition] = []
     passing = [np.arange(len(table))]
-    for index, rule in enumerate(rule_set.with_default):
-        pairs = zip(tested, rule.conditions, strict=False)
-        shared = next(
-            (depth for depth, (old, new) in enumerate(pairs) if old != new),
-            min(len(tested), len(rule.conditions)),
-        )
+    for index, lasting in enumerate(_lasting(rule_set.with_default)):
+        shared = next((n for n, old in enumerate(tested) if old not in lasting), len(tested))
         del tested[shared:], passing[shared + 1 :]
         passing[-1] = rows = passing[-1][decided[passing[-1]] == NO_RULE]
-        for condition in rule.conditions[shared:]:
+        for condition in sorted(lasting.keys() - tested, key=lasting.__getitem__, reverse=True):
             if len(rows):
                 rows = rows[holds(condition, table, rows)]
             tested.append(condition)
             passing.append(rows)
         decided[rows] = index
     return decided
+
+
+def _lasting(rules: Sequence[Rule]) -> list[dict[Condition, int]]:
+    """For each rule's conditions, how many rules in a row have them from there on."""
+    found: list[dict[Condition, int]] = [{}]
+    for rule in reversed(rules):
+        found.append({condition: found[-1].get(condition, 0) + 1 for condition in rule.conditions})
+    return found[:0:-1]
 
 
 def tally(decided: NDArray[np.int32], actual: Categories) -> dict[tuple[int, Value], int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ from rulelearn.errors import RulelearnError
 from rulelearn.language.rules import Assignment, Rule, RuleSet
 from rulelearn.language.terms import Value, sort_key
 from rulelearn.language.words import read_value
+
+if TYPE_CHECKING:
+    from rulelearn.engine.datalog import Verdict
 
 
 @dataclass(frozen=True)
@@ -173,7 +176,10 @@ def evaluate_facts(rule_set: RuleSet, facts: Facts) -> ClassEvaluation:
     """Rules about predicates, as the classes true and false."""
     from rulelearn.engine.datalog import judge
 
-    found = judge(rule_set, facts)
+    return from_verdict(judge(rule_set, facts))
+
+
+def from_verdict(found: Verdict) -> ClassEvaluation:
     outcomes = {
         (True, True): found.true_positives,
         (True, False): found.false_negatives,

@@ -20,7 +20,7 @@ from rulelearn.language.conditions import (
     variables,
 )
 from rulelearn.language.rules import Assignment, Equation, Rule
-from rulelearn.language.terms import Column, Variable
+from rulelearn.language.terms import Column, Variable, leaves
 from rulelearn.language.words import name_text, quote
 
 
@@ -81,7 +81,7 @@ def _binds(condition: Condition, bound: set[Variable]) -> set[Variable]:
         case Comparison(Atom() as atom, operator, value):
             return set(variables([condition if operator == "=" and _is_variable(value) else atom]))
         case Comparison(Variable() as left, "=", value):
-            others = set(variables([condition])) - {left}
+            others = {leaf for leaf in leaves(value) if isinstance(leaf, Variable)}
             if others <= bound or (_is_variable(value) and left in bound):
                 return {left, *others}
         case Membership(Variable() as variable, negated=False):

@@ -129,7 +129,8 @@ def described(task: Task, method: str, rows: int = 0) -> str:
     kinds = {"categories": words, "numbers": len(task.inputs) - words - dates, "dates": dates}
     columns = ", ".join(f"{count} of {kind}" for kind, count in kinds.items() if count)
     return (
-        f"Learning {target.name} ({what}) by method {method}, from {counted(rows or len(task), 'row')} and "
+        f"Learning {target.name} ({what}) by method {method}, "
+        f"from {counted(rows or len(task), 'row')} and "
         f"{counted(len(task.inputs), 'column')} ({columns})."
     )
 

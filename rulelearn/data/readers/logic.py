@@ -33,7 +33,7 @@ def read_logic(text: str, source: str) -> Table | Facts | Examples:
     for pasted, meant in _PASTED:
         text = pasted.sub(meant, text) if ";" in text or not text.isascii() else text
     flat, rest = take_flat_facts(text, source)
-    if (flat.relations or flat.negatives) and not re.search(r"(?m)^\s*+[^#%]", rest):
+    if (flat.relations or flat.negatives) and not re.search(r"(?m)^[^\S\n]*+[^#%\s]", rest):
         return flat
     from rulelearn.language.parsing import parse_statements
 
