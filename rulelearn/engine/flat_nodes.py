@@ -112,11 +112,13 @@ def branch_of(node: Record, links: Array, cell: float) -> int:
     if cell != cell:
         return int(node["gap"])
     threshold, other = node["threshold"], node["other"]
-    key = int(cell * (threshold != threshold)) + int(cell > threshold)
+    by_value = np.int64(threshold != threshold)
+    key = int(cell * by_value)
     if 0 <= key < node["links"]:
-        link = links[np.uintp(node["link"] + key)]
-        if (link["key"] == key) | (threshold == threshold):
-            return int(link["branch"] + (link["branch"] == NONE) * (other - NONE))
+        link = links[np.uintp((node["link"] + key) * by_value)]
+        if (link["key"] - key) * by_value == 0:
+            linked = link["branch"] + (link["branch"] == NONE) * (other - NONE)
+            return int(linked * by_value + (cell > threshold))
     low, high = np.int64(node["link"]), np.int64(node["link"] + node["links"])
     while low < high:
         middle = (low + high) // 2

@@ -10,6 +10,7 @@ import numpy as np
 from rulelearn.data.table import Categories, Kind, Numbers, Series, Table
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes, spans, walk
 from rulelearn.engine.flat_tests import branch_conditions
+from rulelearn.engine.side_by_side import side_by_side
 from rulelearn.language.conditions import Conjunction
 from rulelearn.language.numbers import plain
 from rulelearn.language.rules import Assignment, Counts, Equation, Rule
@@ -115,7 +116,11 @@ class FlatTree:
 
 
 def leaves_reached(
-    shapes: Sequence[Nodes], inputs: Sequence[Series], columns: dict[int, Series], rows: int
+    shapes: Sequence[Nodes],
+    inputs: Sequence[Series],
+    columns: dict[int, Series],
+    rows: int,
+    threads: int = 1,
 ) -> Array:
     """Each row's leaf in each tree, or NONE. `columns` go by their places in `inputs`."""
     leaves = np.zeros((len(shapes), rows), np.int32)
@@ -123,18 +128,23 @@ def leaves_reached(
     places[list(columns)] = range(len(columns))
     recodings = [_recoding(column, inputs[index]) for index, column in columns.items()]
     block = max(1024, BLOCK_CELLS // (len(columns) + 1))
-    cells = np.empty((len(columns), min(block, rows)))
-    going = np.empty(256, np.uint32)
+    starts = range(0, rows, block)
     kernel = walk.sized(8 * leaves.size * np.log2(len(shapes[0].nodes)))
-    for start in range(0, rows, block):
-        part = slice(start, min(start + block, rows))
-        for line, column, recoding in zip(cells, columns.values(), recodings, strict=True):
-            if isinstance(column, Numbers):
-                line[: part.stop - start] = column.numbers[part]
-            else:
-                recoding.take(column.codes[part], out=line[: part.stop - start], mode="wrap")
-        for shape, at in zip(shapes, leaves, strict=True):
-            kernel(*shape, places, cells, at[part], going)
+    threads = max(1, min(threads, len(starts) // 4))
+
+    def walk_blocks(turn: int) -> None:
+        cells, going = np.empty((len(columns), min(block, rows))), np.empty(256, np.uint32)
+        for start in starts[turn::threads]:
+            part = slice(start, min(start + block, rows))
+            for line, column, recoding in zip(cells, columns.values(), recodings, strict=True):
+                if isinstance(column, Numbers):
+                    line[: part.stop - start] = column.numbers[part]
+                else:
+                    recoding.take(column.codes[part], out=line[: part.stop - start], mode="wrap")
+            for shape, at in zip(shapes, leaves, strict=True):
+                kernel(*shape, places, cells, at[part], going)
+
+    side_by_side(walk_blocks, range(threads), threads)
     return leaves
 
 

@@ -41,7 +41,7 @@ def learn_tree(task: Task, method: str, options: Options, log: Log) -> FlatTree:
         if method == "c45":
             shape = _prune_as_c45(shape, grower, options.prune)
         del grower
-        tree = finish(shape, task, options.min_leaf or 0)
+        tree = finish(shape, task, options.min_leaf or 0, options.cores)
     if options.timeout is not None:
         log.note("A tree is always grown to its end; --max-depth is what shortens the work.")
     if len(tree.shape.nodes) == 1:

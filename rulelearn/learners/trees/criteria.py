@@ -22,8 +22,8 @@ X_LOG_X = np.array([0.0] + [x * math.log2(x) for x in range(1, TABLED)])
 @helper
 def x_log_x(x: float) -> float:
     """In bits. Most sums are small whole numbers, which are looked up."""
-    if x < TABLED and int(x) == x:
-        return float(X_LOG_X[np.uintp(x)])
+    if 0 <= x < TABLED and int(x) == x:
+        return float(X_LOG_X[int(x)])
     return x * math.log2(max(x, 1e-300))
 
 

@@ -15,7 +15,7 @@ UNUSED = -1.0
 """In place of the size of a branch that nothing leads to."""
 
 
-def finish(shape: Nodes, task: Task, min_leaf: float) -> FlatTree:
+def finish(shape: Nodes, task: Task, min_leaf: float, threads: int) -> FlatTree:
     """Send the training rows down as `predict` will, and let them decide and count each leaf.
 
     Splits that decide nothing go, and so do leaves of fewer than `min_leaf` rows.
@@ -23,7 +23,7 @@ def finish(shape: Nodes, task: Task, min_leaf: float) -> FlatTree:
     rows_moved = True
     while rows_moved:
         shape = shape.compacted()
-        tallies = _count_leaves(shape, task)
+        tallies = _count_leaves(shape, task, leaves_of(shape, task, threads))
         owners = np.repeat(np.arange(len(shape.nodes)), np.diff(tallies.starts))
         sizes = np.bincount(owners, tallies.weights, len(shape.nodes))
         rows_moved = _tidy.sized(4 * len(sizes))(shape.nodes, shape.links, sizes, min_leaf - 1e-9)
@@ -37,14 +37,14 @@ def finish(shape: Nodes, task: Task, min_leaf: float) -> FlatTree:
     return FlatTree(shape, empty.inputs, empty.target, tallies, float(default))
 
 
-def leaves_of(shape: Nodes, task: Task) -> Array:
+def leaves_of(shape: Nodes, task: Task, threads: int = 1) -> Array:
     columns = {index: task.inputs[index] for index in shape.tested()}
-    return np.asarray(leaves_reached([shape], task.inputs, columns, len(task))[0])
+    return np.asarray(leaves_reached([shape], task.inputs, columns, len(task), threads)[0])
 
 
-def _count_leaves(shape: Nodes, task: Task) -> Tallies:
+def _count_leaves(shape: Nodes, task: Task, leaves: Array) -> Tallies:
     """Also gives each leaf that has rows the answer that they call for."""
-    leaves, answers = leaves_of(shape, task), shape.nodes["answer"]
+    answers = shape.nodes["answer"]
     classes = len(task.target.values) if isinstance(task.target, Categories) else 1
     cells = leaves.astype(np.int64 if len(answers) * classes >= 2**31 else np.int32) * classes
     if isinstance(task.target, Categories):

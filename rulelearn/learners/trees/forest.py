@@ -11,9 +11,10 @@ import numpy as np
 from rulelearn.data.table import Categories, Series
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes
 from rulelearn.engine.flat_tree import leaves_reached
+from rulelearn.engine.side_by_side import side_by_side
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.encoding import encode
-from rulelearn.learners.trees.jobs import Grower, side_by_side
+from rulelearn.learners.trees.jobs import Grower
 from rulelearn.learners.trees.recipes import AT_RANDOM, CART
 from rulelearn.learners.trees.thresholds import settle_thresholds
 

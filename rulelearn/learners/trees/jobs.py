@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 
 from rulelearn.engine.flat_nodes import BALLOT, LINK, NODE, NONE, VOTE, Array, Nodes
+from rulelearn.engine.side_by_side import side_by_side
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.criteria import CAPACITY
 from rulelearn.learners.trees.encoding import Data, sorted_list
@@ -26,21 +25,6 @@ TURN_CELLS = 2_000_000
 
 LEAST_SHARED_CELLS = 20_000
 """Less work than this is not worth another thread."""
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
-def side_by_side(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> list[Result]:
-    if threads == 1:
-        return list(map(function, items))
-    pool = ThreadPoolExecutor(threads)
-    try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @dataclass(frozen=True)

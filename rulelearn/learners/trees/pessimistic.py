@@ -9,6 +9,7 @@ import numpy as np
 
 from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes, Record, branch_of
+from rulelearn.engine.side_by_side import side_by_side
 from rulelearn.learners.trees.encoding import MOST_BYTE_VALUES, Data, as_cells
 from rulelearn.learners.trees.jobs import Grower
 from rulelearn.learners.trees.piles import (
@@ -20,6 +21,7 @@ from rulelearn.learners.trees.piles import (
     lay_out,
     weight_at,
 )
+from rulelearn.learners.trees.recipes import UNLIMITED
 from rulelearn.learners.trees.tallies import TIE
 
 CONFIDENCE = 0.25
@@ -54,17 +56,32 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
         weights = np.ones(len(task) if data.columns["has_gaps"].any() else 0)
     pile = Pile(np.arange(len(task), dtype=np.uint32), weights.copy(), np.empty((0, 0), np.uint32))
     widest = int(shape.nodes["branches"].max()) + 1
-    frames = np.zeros(widest * (2 + sum(1 for _ in shape.levels())), FRAME)
-    frames[0]["stop"] = frames[0]["free"] = len(task)
-    expected, sums = np.zeros(len(shape.nodes)), np.zeros(max(len(data.worth), 2 * widest))
-    kernel, depth = _prune.sized(40 * len(task) * np.log2(len(shape.nodes))), 1
-    while depth:
-        divider = Divider.of(pile, widest)
-        depth = kernel(
-            data, cells, shape.nodes, shape.links, pile, divider, frames, depth, expected, sums
-        )
-        if depth:
-            pile = pile.span(0, len(pile.rows), room=len(pile.rows))
+    most_frames = widest * (3 + sum(1 for _ in shape.levels()))
+    expected = np.zeros(len(shape.nodes))
+    kernel = _prune.sized(40 * len(task) * np.log2(len(shape.nodes)))
+
+    def prune(parent: int, node: int, pile: Pile, threads: int) -> None:
+        """With threads to spare, the node's branches are pruned side by side."""
+        frames, sums = np.zeros(most_frames, FRAME), np.zeros(max(len(data.worth), 2 * widest))
+        frames["node"][:2] = parent, node
+        frames["stop"][1] = frames["free"][1] = len(pile.rows)
+        depth, tree = 2, (data, cells, shape.nodes, shape.links, expected)
+        while depth > 1:
+            steps = 1 if threads > 1 else UNLIMITED
+            depth = kernel(*tree, pile, Divider.of(pile, widest), frames, depth, sums, steps)
+            if threads > 1 and depth > 2:
+                prune_branches(node, pile, frames[2:depth], threads)
+                depth, threads = 2, 1
+            elif depth > 1:
+                pile = pile.span(0, len(pile.rows), room=len(pile.rows) + 1)
+
+    def prune_branches(node: int, pile: Pile, frames: Array, threads: int) -> None:
+        def prune_branch(frame: Record) -> None:
+            prune(node, frame["node"], pile.span(frame["start"], frame["stop"]), 1)
+
+        side_by_side(prune_branch, frames, threads)
+
+    prune(0, 0, pile, grower.threads_for(len(task)) if widest <= MOST_BYTE_VALUES else 1)
     return shape
 
 
@@ -94,15 +111,17 @@ def _prune(
     cells: Array,
     nodes: Array,
     links: Array,
+    expected: Array,
     pile: Pile,
     divider: Divider,
     frames: Array,
     depth: int,
-    expected: Array,
     sums: Array,
+    steps: int,
 ) -> int:
-    """Work off the frames. Return how many are left, which is none unless the pile is short."""
-    while depth > 0:
+    """Work off all frames but the first, unless steps or pile run out. Return how many are left."""
+    while depth > 1 and steps > 0:
+        steps -= 1
         frame = frames[depth - 1]
         step, index, start, stop = frame["step"], frame["node"], frame["start"], frame["stop"]
         node, rows, weights = nodes[index], pile.rows[start:stop], pile.weights[start:stop]
@@ -152,7 +171,7 @@ def _prune(
             child["start"] = target + branches[branch]["start"]
             child["stop"], child["owner"] = target + branches[branch]["stop"], reports_to
             depth += 1
-    return 0
+    return depth
 
 
 @helper

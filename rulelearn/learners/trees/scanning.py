@@ -25,11 +25,14 @@ from rulelearn.learners.trees.tallies import Here
 MOST_SCREENED = 6
 """With more classes than this, chi-squared is too loose a bound on the gain to save time."""
 
+LEAST_SURVEYED = 1000
+
 
 class Runs(NamedTuple):
     """Stretches of a list that no best cut can fall inside."""
 
     ends: Array
+    labels: Array
     totals: Array
     """The weight of all entries up to each end; unused when every row weighs 1."""
 
@@ -80,7 +83,7 @@ def find_runs(
     """
     if len(entries) == 0:
         return 0, 0
-    labels, weights, (ends, totals) = here.labels, here.weights, runs
+    labels, weights, (ends, run_labels, totals) = here.labels, here.weights, runs
     first, last = _allowed_cuts(entries, weights, least)
     margin = len(entries) if here.is_quantity else first
     is_weighed = len(weights) > 0 and not here.is_quantity
@@ -91,7 +94,7 @@ def find_runs(
         if is_weighed:
             total += weights[place]
             totals[np.uintp(count)] = total
-        ends[np.uintp(count)] = at
+        ends[np.uintp(count)], run_labels[np.uintp(count)] = at, label
         place, previous = entries[at] >> FLAG_BITS, label
         label, flags = labels[place], flags << 1 & 2 | np.int64(entries[at] & NEW)
         if margin < at < last:
@@ -100,7 +103,7 @@ def find_runs(
             count += (label != previous) | (flags & 1 == 1) & (around != 7)
         else:
             count += 1
-    ends[count] = len(entries)
+    ends[count], run_labels[count] = len(entries), label
     if is_weighed:
         totals[count] = total + weights[place]
     choices = 0
@@ -137,10 +140,10 @@ def scan(
 ) -> Cut:
     """Move runs to the left, and find the best place to stop. A gain under `floor` may be missed.
 
-    Entropy's logarithms are taken only where chi-squared, which is never less than the gain in
-    nats and is a sum of squares, leaves hope.
+    Entropy's logarithms are taken only where two bounds leave hope. Chi-squared, a mere sum of
+    squares, is never less than the gain in nats; and each row moved adds at most `slope` bits.
     """
-    classes, (ends, totals) = here.classes, runs
+    classes, (ends, labels, totals) = here.classes, runs
     is_screened = criterion == ENTROPY and len(classes) <= MOST_SCREENED
     running = SQUARES if is_screened else criterion
     left_terms, right_terms = 0.0, 0.0
@@ -151,14 +154,19 @@ def scan(
         entry["right_term"] = entry["scale"] * term(running, entry["right"])
         left_terms += entry["left_term"]
         right_terms += entry["right_term"]
-    best, best_at, best_weight = -np.inf, 0, 0.0
-    bar = 1 + floor * math.log(2) / sides.weight if is_screened else -np.inf
+    if is_screened and count > LEAST_SURVEYED:
+        floor = max(floor, _survey(entries, runs, count, here, sides) - whole - 1)
+    best, best_at, best_weight, resume = -np.inf, 0, 0.0, -1.0
+    nats, slope = (
+        math.log(2) / sides.weight,
+        math.log2(sides.weight + 1) + 2 if is_screened else 0.0,
+    )
+    bar = 1 + floor * nats if is_screened else -np.inf
     left_size, left_weight, before = sides.left_size, sides.left_weight, 0.0
-    for run in range(count if len(entries) else 0):
-        end = ends[run]
-        place = entries[np.uintp(end - 1)] >> FLAG_BITS
-        entry = classes[here.labels[place]]
+    for run in range(count):
+        end, entry = ends[run], classes[labels[run]]
         if here.is_quantity:
+            place = entries[run] >> FLAG_BITS
             size, mass = weight_at(here.weights, place), here.masses[place]
         else:
             total = totals[run] if len(here.weights) else float(end)
@@ -172,20 +180,43 @@ def scan(
         left_terms += left_term - entry["left_term"]
         right_terms += right_term - entry["right_term"]
         entry["left_term"], entry["right_term"] = left_term, right_term
-        if end == len(entries) or not entries[end] & NEW:
+        if left_weight < resume or end == len(entries) or not entries[end] & NEW:
             continue
         value = rate_sides(running, classes, left_terms, right_terms, left_weight, sides.weight)
         if value > bar and min(left_size, sides.size - left_size) >= sides.least:
             if is_screened:
                 value = _by_entropy(classes, left_weight, sides.weight)
+                resume = left_weight + np.floor((whole + floor - value) / slope)
             if value > best + here.tolerance:
                 best, best_at, best_weight = value, np.int64(end), left_weight
-                bar = (
-                    1 + max(floor, best - whole) * math.log(2) / sides.weight
-                    if is_screened
-                    else best
-                )
+                floor = max(floor, best - whole)
+                bar = 1 + floor * nats if is_screened else best
     return Cut(best, best_at, best_weight, 0)
+
+
+@helper
+def _survey(entries: Array, runs: Runs, count: int, here: Here, sides: Sides) -> float:
+    """The best purity by entropy among a few evenly spaced cuts, for the scan to beat."""
+    classes, stride = here.classes, count // 32
+    best, before = -np.inf, 0.0
+    for label in range(len(classes)):
+        classes[label]["moved"] = 0.0
+    for stop in range(stride, count, stride):
+        for run in range(stop - stride, stop):
+            total = (
+                runs.totals[np.uintp(run)] if len(here.weights) else float(runs.ends[np.uintp(run)])
+            )
+            classes[runs.labels[np.uintp(run)]]["moved"] += total - before
+            before = total
+        terms, size, weight = 0.0, sides.left_size + before, sides.left_weight
+        for label in range(len(classes)):
+            entry = classes[label]
+            moved = entry["moved"] * entry["worth"]
+            terms += x_log_x(entry["left"] + moved) + x_log_x(entry["right"] - moved)
+            weight += moved
+        if entries[runs.ends[stop - 1]] & NEW and min(size, sides.size - size) >= sides.least:
+            best = max(best, terms - x_log_x(weight) - x_log_x(sides.weight - weight))
+    return best
 
 
 @helper

@@ -24,6 +24,7 @@ CLASS = np.dtype(
         ("gaps", "f8"),
         ("left", "f8"),
         ("right", "f8"),
+        ("moved", "f8"),
         ("scale", "f8"),
         ("left_term", "f8"),
         ("right_term", "f8"),

@@ -35,7 +35,7 @@ def grow_ballots(
     budget: int,
 ) -> None:
     """As `grow_nodes`, but each node parts its rows by their score."""
-    state, runs = growth.state[0], Runs(divider.spare, divider.spare_weights)
+    state, runs = growth.state[0], Runs(divider.spare, divider.places, divider.spare_weights)
     while budget > 0 and can_go_on(growth, len(divider.branches)):
         job = growth.waiting[state["waiting"] - 1]
         node, links = growth.nodes[job["node"]], growth.links[state["links"] :]
