@@ -46,6 +46,7 @@ CUBIST = """
 suppressMessages(library(Cubist))
 d <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE, na.strings = "")
 x <- d[-ncol(d)]; y <- d[[ncol(d)]]; fold <- (seq_len(nrow(d)) - 1) %% 5
+x[] <- lapply(x, function(c) if (is.factor(c)) factor(as.integer(c)) else c)  # Cubist trips on "<".
 guess <- y; terms <- 0
 for (k in 0:4) {
   m <- cubist(x[fold != k, ], y[fold != k], committees = 1)

@@ -162,6 +162,10 @@ def _is_divisor(factor: sympy.Expr) -> bool:
     return bool(factor.is_Pow and _is_negative(factor.exp))
 
 
+def _inverse(power: sympy.Expr) -> sympy.Expr:
+    return power.base if power.exp == -1 else sympy.Pow(power.base, -power.exp, evaluate=False)
+
+
 def _sum(expression: sympy.Expr) -> Formula:
     """The constant comes last, unless a leading minus sign can be avoided by moving it."""
     terms = sorted(expression.as_ordered_terms(), key=lambda term: bool(term.is_number))
@@ -173,10 +177,11 @@ def _sum(expression: sympy.Expr) -> Formula:
 
 def _product(expression: sympy.Expr) -> Formula:
     coefficient, product = expression.as_coeff_Mul()
-    top, bottom = _as_ratio(coefficient) if product != 1 else coefficient.as_numer_denom()
     factors = [] if product == 1 else product.as_ordered_factors()
+    coefficient, factors = _roots_joined(coefficient, factors)
+    top, bottom = _as_ratio(coefficient) if product != 1 else coefficient.as_numer_denom()
     above = [from_sympy(factor) for factor in factors if not _is_divisor(factor)]
-    below = [from_sympy(f.base**-f.exp) for f in factors if _is_divisor(f)]
+    below = [from_sympy(_inverse(f)) for f in factors if _is_divisor(f)]
     if abs(float(top)) != 1 or not above:
         above.insert(0, from_sympy(top))
     elif top < 0:
@@ -187,6 +192,24 @@ def _product(expression: sympy.Expr) -> Formula:
     if below:
         rest.append(("/", _chain(below[0], [("*", factor) for factor in below[1:]])))
     return _chain(above[0], rest)
+
+
+def _roots_joined(
+    coefficient: sympy.Expr, factors: list[sympy.Expr]
+) -> tuple[sympy.Expr, list[sympy.Expr]]:
+    """SymPy takes the root of a positive product apart. People write `sqrt(L/g)`, `sqrt(2*pi)`."""
+    roots = [f for f in factors if f.is_Pow and abs(f.exp) == sympy.S.Half and f.base.is_positive]
+    inside = sympy.Mul(*(root**2 for root in roots))
+    number = inside.as_coeff_Mul()[0]
+    if len(roots) < 2:
+        return coefficient, factors
+    if coefficient.is_Rational and coefficient.q % number == 0:
+        coefficient, inside = coefficient * number, inside / number**2
+    power = sympy.S.Half
+    if inside.as_numer_denom()[0] == 1:
+        inside, power = 1 / inside, -power
+    others = [factor for factor in factors if factor not in roots]
+    return coefficient, [*others, sympy.Pow(inside, power, evaluate=False)]
 
 
 def _as_ratio(number: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:

@@ -107,8 +107,10 @@ def _subsets(monomials: int, rows: int, degree: int) -> Iterator[NDArray[np.intp
             yield np.array(list(combinations(range(monomials), size)))
 
 
-def best_polynomial(inputs: Points, outputs: Sequence[float]) -> Polynomial:
-    """Of the degree that the Bayesian information criterion picks, with two points or more a term."""
+def best_polynomial(
+    inputs: Points, outputs: Sequence[float], weights: Array | None = None
+) -> Polynomial:
+    """Of the degree that the Bayesian information criterion picks, at two points a term."""
     x, y = np.array(inputs, float), np.array(outputs, float)
     rows, width = x.shape
 
@@ -119,7 +121,7 @@ def best_polynomial(inputs: Points, outputs: Sequence[float]) -> Polynomial:
 
     most = min(rows // 2, _MOST_MONOMIALS)
     higher = (d for d in range(2, _HIGHEST_DEGREE + 1) if math.comb(width + d, d) <= most)
-    return fitted(_monomials(width, min([1, *higher], key=criterion)), inputs, outputs)
+    return fitted(_monomials(width, min([1, *higher], key=criterion)), inputs, outputs, weights)
 
 
 def _monomials(width: int, degree: int) -> list[Monomial]:
@@ -146,11 +148,17 @@ def _value(monomial: Monomial, row: Sequence[Any]) -> Any:
     return math.prod(row[position] for position in monomial)
 
 
-def fitted(monomials: Sequence[Monomial], inputs: Points, outputs: Sequence[float]) -> Polynomial:
+def fitted(
+    monomials: Sequence[Monomial],
+    inputs: Points,
+    outputs: Sequence[float],
+    weights: Array | None = None,
+) -> Polynomial:
     """The least-squares polynomial over these monomials, without its zero terms."""
     rows = [list(map(as_written, row)) for row in inputs]
     columns = [[_value(monomial, row) for row in rows] for monomial in monomials]
-    coefficients = least_squares(columns, list(map(as_written, outputs)))
+    shares = None if weights is None else list(map(as_written, weights))
+    coefficients = least_squares(columns, list(map(as_written, outputs)), shares)
     return {m: c for m, c in zip(monomials, coefficients, strict=True) if c}
 
 

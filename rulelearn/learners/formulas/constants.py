@@ -27,18 +27,19 @@ class Constant(NamedTuple):
 def _units() -> Iterator[Constant]:
     """What a fraction may be a multiple of."""
     yield Constant(0, 1.0, 1)
-    named = [Constant(4, math.pi, PI)]
-    named += [Constant(4 + n, math.pi**n, Call("pow", (PI, n))) for n in (2, 3)]
-    named += [Constant(7, math.log(n), Call("log", (n,))) for n in (2, 10)]
+    named = [Constant(5, math.pi, PI)]
+    named += [Constant(6 + n, math.pi**n, Call("pow", (PI, n))) for n in (2, 3)]
+    named += [Constant(9, math.log(n), Call("log", (n,))) for n in (2, 10)]
     for n in (1, 2):
-        named += [Constant(7, math.sqrt(n * math.pi), Call("sqrt", (Chain(n, (("*", PI),)),)))]
+        named += [Constant(11, math.sqrt(n * math.pi), Call("sqrt", (Chain(n, (("*", PI),)),)))]
     for unit in named:
         yield from (unit, Constant(unit.cost, 1 / unit.value, Chain(1, (("/", unit.formula),))))
-    yield from (Constant(6 + n / 2, math.sqrt(n), Call("sqrt", (n,))) for n in (2, 3, 5))
+    yield from (Constant(9 + n / 2, math.sqrt(n), Call("sqrt", (n,))) for n in (2, 3, 5))
 
 
 _UNITS = tuple(_units())
 _ZERO = Constant(0, 0.0, 0)
+_DECIMAL_COST = 4.5
 _MOST_LOSS = 5.5
 """The nats of fit that a snap may lose: a little over three standard errors."""
 
@@ -51,7 +52,7 @@ def decimal(value: float, doubt: float) -> Constant:
             (0, float(f"{value:.{digits}g}")),
             (9, 1 / float(f"{1 / value:.{digits}g}")),
         ):
-            options.append(Constant(cost + 4.5 + math.log(10) * digits, near, near))
+            options.append(Constant(cost + _DECIMAL_COST + math.log(10) * digits, near, near))
     return min(options, key=lambda option: option.cost + 8 * ((option.value - value) / doubt) ** 2)
 
 
@@ -68,9 +69,11 @@ def simplest(value: float, doubt: float, spare: int, is_power: bool = False) -> 
     units = _UNITS[: 1 if is_power else None]
     options = [_ZERO, *(option for unit in units for option in _fractions(value, unit))]
     options = [option for option in options if loss(option.value) <= _MOST_LOSS + 40 / spare]
-    return min(
-        [*options, decimal(value, doubt)], key=lambda option: option.cost + loss(option.value)
-    )
+    best = min(options, key=lambda option: option.cost + loss(option.value), default=None)
+    # Digits come in whole numbers, which must not tip the choice.
+    plain = decimal(value, doubt)
+    to_beat = min(plain.cost, _DECIMAL_COST + math.log(10 + abs(value) / doubt))
+    return best if best and best.cost + loss(best.value) < to_beat + loss(plain.value) else plain
 
 
 def _fractions(value: float, unit: Constant) -> Iterator[Constant]:
@@ -83,6 +86,7 @@ def _fractions(value: float, unit: Constant) -> Iterator[Constant]:
             return
         if top:
             length = math.log(top * bottom) * (1.3 if (bottom, unit.cost) == (1, 0) else 2)
+            length += 1.5 * math.log(top) * (unit.cost > 0)
             signed = top if value > 0 else -top
             formula = Chain(signed, (("*", unit.formula), ("/", bottom)))
             yield Constant(1 + unit.cost + length, signed / bottom * unit.value, formula)

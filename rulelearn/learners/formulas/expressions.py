@@ -156,12 +156,13 @@ def normal(terms: Iterable[Term]) -> Sum:
     merged: dict[tuple[Factor, ...], float] = {}
     for term in terms:
         coefficient, factors = _normal_product(term)
-        if len(factors) == 1 and factors[0].kind == GROUP and factors[0][2:4] == (1, False):
-            for inner in factors[0].terms:
-                share = coefficient * inner.coefficient
-                merged[inner.factors] = merged.get(inner.factors, 0.0) + share
-        else:
-            merged[factors] = merged.get(factors, 0.0) + coefficient
+        is_bracket = (
+            len(factors) == 1 and factors[0].kind == GROUP and factors[0][2:4] == (1, False)
+        )
+        for number, product, _ in factors[0].terms if is_bracket else [(1.0, factors, True)]:
+            share = coefficient * number
+            total = merged.get(product, 0.0) + share
+            merged[product] = 0.0 if abs(total) < 1e-11 * abs(share) else total
     return tuple([Term(number, factors) for factors, number in merged.items() if number])
 
 

@@ -22,17 +22,18 @@ def finished(shortlist: Shortlist, everything: Sample) -> Snapped:
 
     Where `everything` has more rows than the shortlist saw, they all bear on the numbers.
     """
-    finalists = sorted(shortlist.safe_fits(), key=shortlist.cost)[:_FINALISTS]
-    best, sample = finalists[0], shortlist.sample
+    best, sample = shortlist.best, shortlist.sample
     if is_exact(best):
         few = sample.take(slice(0, None, len(sample) // 100 + 1))
         short = fit(shortlist.shortened(fit(best.expression, few), few).expression, sample)
         return _snapped(short if is_exact(short) else best, shortlist, sample, 1)[1]
-    close = [each for each in finalists if shortlist.cost(each) < shortlist.cost(best) + 15]
-    (_, law), best = min(
-        ((_snapped(f, shortlist, sample, 1), f) for f in close), key=lambda pair: pair[0][0]
-    )
-    if len(everything) == len(sample):
+    # A fit that just leaves a function's domain may be safe once its numbers are snapped.
+    cheapest = sorted(shortlist.fits, key=shortlist.cost)[:_FINALISTS]
+    close = [each for each in cheapest if shortlist.cost(each) < shortlist.cost(best) + 15]
+    laws = {each: _snapped(each, shortlist, sample, 1) for each in dict.fromkeys([best, *close])}
+    best = min(laws, key=lambda each: laws[each][0])
+    law = laws[best][1]
+    if len(everything) == len(sample) + shortlist.outlier_count:
         return law
     # The sample stands in for all the rows, with the values of their fit as its target.
     refitted = _refitted(best.expression, shortlist.weighted(everything))

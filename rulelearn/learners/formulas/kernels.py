@@ -151,8 +151,8 @@ def _differentiate(
 ) -> tuple[Array, Array]:
     """The weighted derivative by each free number, and each node's centre.
 
-    If `centred` is 1, a power is varied about its base's typical size (the centre is the log of that), the
-    coefficient making up the difference. That straightens the valley which the fit must follow.
+    If `centred` is 1, a power is varied about its base's typical size (the centre is the log of
+    that), the coefficient making up the difference. That straightens the valley to be followed.
     """
     inner, base, value, adjoint = trace[INNER], trace[BASE], trace[VALUE], trace[ADJOINT]
     rows = len(weights)

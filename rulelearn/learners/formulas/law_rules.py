@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
-from rulelearn.data.table import Numbers
-from rulelearn.language.conditions import Missing, disjunction
+from rulelearn.language.conditions import Conjunction, Missing, disjunction
 from rulelearn.language.printing import formula_text
-from rulelearn.language.rules import Equation, RuleSet
+from rulelearn.language.rules import RuleSet
 from rulelearn.language.terms import Column, Formula
 from rulelearn.learners.formulas.constants import snapped
-from rulelearn.learners.formulas.expressions import ONE, Sum, Term, column, columns_of, size
+from rulelearn.learners.formulas.expressions import columns_of, size
 from rulelearn.learners.formulas.finishing import finished
-from rulelearn.learners.formulas.fitting import EXACT, Sample, fit
+from rulelearn.learners.formulas.fitting import EXACT, Sample
 from rulelearn.learners.formulas.laws import LawSearch
 from rulelearn.learners.formulas.linear_rules import linear_rules
 from rulelearn.learners.formulas.measures import (
     columns_in,
     complete_rows,
     formulas_of,
+    numbers_of,
     quantities,
     root_mean_square,
     row_weights,
@@ -52,9 +51,8 @@ def law_columns(task: Task) -> list[str]:
 
 def _sample(task: Task, names: list[str]) -> Sample:
     """A gap can only be in a column that no formula uses, so any number will do for it."""
-    table = task.table
-    columns = np.array([cast(Numbers, table[name]).numbers for name in names])
-    sample = Sample.of(np.nan_to_num(columns, nan=1.0, copy=False), target_of(task).numbers)
+    columns = np.nan_to_num(numbers_of(task, names), nan=1.0, copy=False)
+    sample = Sample.of(columns, target_of(task).numbers)
     return sample.weighted(np.sqrt(row_weights(task)))
 
 
@@ -63,7 +61,7 @@ class Law:
 
     def __init__(self, task: Task, names: list[str]) -> None:
         self._names = names
-        self._rows = complete_rows(some_rows(complete_rows(task, names), _SEARCHED_ROWS), names)
+        self._rows = some_rows(complete_rows(task, names), _SEARCHED_ROWS)
         self.search = LawSearch(_sample(self._rows, names))
 
     @property
@@ -74,17 +72,16 @@ class Law:
     def size(self) -> int:
         return size(self.search.shortlist.best.expression)
 
-    def draft(self, expression: Sum | None = None) -> Formula:
-        """The best fit, or another, with its numbers just as they were fitted."""
-        expression = expression or self.search.shortlist.best.expression
-        return written(expression, None, self._names, ())
+    def draft(self) -> Formula:
+        """The best fit, with its numbers just as they were fitted."""
+        return written(self.search.shortlist.best.expression, None, self._names, ())
 
     def formula(self, task: Task) -> Formula:
         """The law chosen among the best fits, refitted to all of a task's rows and tidied."""
         fits, names = self.search.shortlist.fits, self._names
         used = columns_of(self.search.shortlist.best.expression)
         gappy = {j for j, name in enumerate(names) if task.table[name].missing.any()} - used
-        task = complete_rows(task, [names[j] for j in used]) if used else task
+        task = complete_rows(task, [names[j] for j in used])
         everything, some = _sample(task, names), some_rows(task, _FINISHING_ROWS)
         shortlist = Shortlist(everything if some is task else _sample(some, names))
         shortlist.add(each for each in fits if not columns_of(each.expression) & gappy)
@@ -106,24 +103,11 @@ class Law:
 
 def with_gaps_ruled(formula: Formula, task: Task) -> RuleSet:
     """A law, after a linear formula for the rows that lack one of its columns, if there are any."""
-    gappy = [name for name in columns_in(formula) if task.table[name].missing.any()]
-    parts = [((), Equation(task.target.name, formula))]
-    if not gappy:
-        return ordered_rules(parts)
-    complete = tuple(column for column in task.inputs if not column.missing.any())
-    (fallback,) = formulas_of(linear_rules(replace(task, inputs=complete), Options(max_rules=0)))
-    lacking = disjunction((Missing(Column(name)),) for name in gappy)
-    return ordered_rules([(lacking, Equation(task.target.name, fallback)), *parts])
-
-
-def plane(task: Task, names: list[str], doubt: float) -> Formula:
-    """The plane in these columns with the simplest numbers, if each target may be off by so much."""
-    terms = (ONE, *(Term(1.0, (column(j),)) for j in range(len(names))))
-    task = some_rows(task, 200)
-    sample = (
-        _sample(task, names)
-        if names
-        else Sample.of(np.ones((1, len(task))), target_of(task).numbers)
-    )
-    law = snapped(fit(terms, sample).expression, sample, doubt * float(sample.weights.mean()))
-    return written(law.expression, law.formulas, names or ["1"], ())
+    parts: list[tuple[Conjunction, Formula]] = [((), formula)]
+    if gappy := [name for name in columns_in(formula) if task.table[name].missing.any()]:
+        complete = tuple(column for column in task.inputs if not column.missing.any())
+        (fallback,) = formulas_of(
+            linear_rules(replace(task, inputs=complete), Options(max_rules=0))
+        )
+        parts.insert(0, (disjunction((Missing(Column(name)),) for name in gappy), fallback))
+    return ordered_rules(task.target.name, parts)

@@ -20,12 +20,13 @@ from rulelearn.learners.formulas.motifs import motifs
 from rulelearn.learners.formulas.search import Search
 from rulelearn.learners.formulas.seeds import plain_seeds
 from rulelearn.learners.formulas.shortlist import Shortlist, is_exact, pareto
-from rulelearn.learners.formulas.tune import P
 
 TRIES_PER_SECOND = 700
 """A search is measured in expressions tried, so that it ends alike on every machine that is quick
 enough to try this many."""
 
+_FIRST_ROUND, _ROUND = 300, 800
+_MOTIFS = 2
 _FEW_ROWS = 12
 _PLAINLY_SHORT = 21
 """An exact fit that is longer than this may have a shorter form, which is looked for a while."""
@@ -54,7 +55,6 @@ class LawSearch:
 
     def __init__(self, data: Sample) -> None:
         self.shortlist, self._random = Shortlist(data), Random(0)
-        self._rounding = rounding(data.target)
         self._rounds, self._stale, self._latest = 0, 0, list[Fit]()
         few = self.shortlist.sample.take(slice(0, None, len(data) // 100 + 1))
         starts = plain_seeds(few, self._random)
@@ -65,7 +65,7 @@ class LawSearch:
         """Short and as close as can be, or no better for as many rounds as seems worth waiting."""
         shortlist, best = self.shortlist, self.shortlist.best
         length, likeness = size(best.expression), shortlist.likeness
-        coarseness = np.linalg.norm(self._rounding * shortlist.sample.weights)
+        coarseness = np.linalg.norm(rounding(shortlist.sample.target) * shortlist.sample.weights)
         if is_exact(best):
             return length <= _PLAINLY_SHORT or self._stale > 0
         if length <= 12 and best.error < 3 * coarseness < 0.03:
@@ -93,18 +93,28 @@ class LawSearch:
         sample, known = shortlist.draw(random), pareto(shortlist.fits, 0.8)
         found = motifs(each.expression for each in known + self._latest) if number else []
         starts = self._solutions(sample, found)
-        if number % P["carry"] == P["carry"] - 1 or shortlist.is_noisy:
+        if number % 2 or shortlist.is_noisy:
             starts = chain(starts, (each.expression for each in known))
-        chosen = random.sample(found[: P["motifs"] + number - 1], min(P["motifs"], len(found)))
+        chosen = random.sample(found[: _MOTIFS + number - 1], min(_MOTIFS, len(found)))
         search = Search(sample, chosen, random)
-        tries = min(P["round"] if number else P["first"], 12 * len(sample))
-        self._spend(search.steps(starts), tries, budget, 1 + len(sample) // 200)
+        self._spend(
+            search.steps(starts), self._tries(len(sample)), budget, max(len(sample) / 100, 1)
+        )
         self._rounds, self._latest = number + 1, pareto(search.front.values(), 0.8)
         shortlist.add(pareto(search.front.values(), 0.98))
         if shortlist.is_noisy and not budget.is_late:
             shortlist.add([shortlist.shortened(shortlist.best, shortlist.sample)])
 
-    def _spend(self, steps: Iterator[list[Fit]], tries: int, budget: Budget, price: int) -> None:
+    def _tries(self, rows: int) -> int:
+        """The length of a round. It is short at first, and where only noise seems to be left."""
+        shortlist = self.shortlist
+        if not self._rounds:
+            return min(_FIRST_ROUND, 12 * rows)
+        if shortlist.likeness > 0.1:
+            return min(_ROUND, 12 * rows)
+        return min(60 if size(shortlist.best.expression) <= 14 else _ROUND // 2, 12 * rows)
+
+    def _spend(self, steps: Iterator[list[Fit]], tries: int, budget: Budget, price: float) -> None:
         """Take so many steps, or only a few more once a fit is exact."""
         shortest = math.inf
         for fits in steps:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -12,10 +14,12 @@ from rulelearn.engine.arithmetic import compute
 from rulelearn.engine.cover import conclude, deciding_rule
 from rulelearn.language.rules import Equation, RuleSet
 from rulelearn.language.terms import Column, Formula, leaves
-from rulelearn.learners.formulas.kernels import Array
+from rulelearn.learners.formulas.kernels import Array, Indices, Mask
 from rulelearn.learners.task import Task
 
-_DIGIT_ROWS = 2000
+_DIGIT_ROWS = 1000
+_FAR = 7
+_MOST_SORTED = 20_000
 
 
 def target_of(task: Task) -> Numbers:
@@ -37,8 +41,37 @@ def some_rows(task: Task, most: int) -> Task:
     if len(task) <= most:
         return task
     rows = np.random.default_rng(0).choice(len(task), most, replace=False)
-    gaps = [int(column.missing.argmax()) for column in task.inputs]
-    return task.take(np.union1d(rows, gaps))
+    return task.take(np.union1d(rows, first_gaps(task)))
+
+
+def first_gaps(task: Task) -> Indices:
+    """The first row with a gap in each column that has one."""
+    gaps = (column.missing for column in task.inputs)
+    return np.array([missing.argmax() for missing in gaps if missing.any()], np.int64)
+
+
+def distinct_rows(task: Task) -> Task:
+    """With repeated rows as weights, shuffled in a way that does not depend on their order.
+
+    A repeat is no further evidence for a law. A large table is left as it is.
+    """
+    if len(task) > _MOST_SORTED:
+        return task
+    columns = task.table.columns
+    cells = np.array([c.numbers if isinstance(c, Numbers) else c.codes for c in columns], float)
+    cells = np.nan_to_num(cells, nan=np.inf).T
+    _, rows, which = np.unique(cells, return_index=True, return_inverse=True, axis=0)
+    weights = np.bincount(which.ravel(), task.weights).astype(float)
+    merged = replace(task.take(rows), weights=None if np.ptp(weights) == 0 else weights)
+    return merged.take(np.random.default_rng(0).permutation(len(rows)))
+
+
+def numbers_of(task: Task, names: Sequence[str]) -> Array:
+    """One row for each of these columns."""
+    table = task.table
+    return np.array([cast(Numbers, table[name]).numbers for name in names]).reshape(
+        len(names), len(task)
+    )
 
 
 def values_of(formula: Formula, table: Table) -> Array:
@@ -59,6 +92,20 @@ def residuals(rules: RuleSet, task: Task) -> Array:
 def root_mean_square(values: Array, weights: Array | None = None) -> float:
     peak = float(np.abs(values).max()) or 1.0
     return peak * math.sqrt(np.average(np.square(values / peak), weights=weights))
+
+
+def spread(task: Task) -> float:
+    """The error of the best constant."""
+    target = target_of(task).numbers
+    return root_mean_square(target - np.average(target, weights=task.weights), task.weights)
+
+
+def outliers(misses: Array) -> Mask:
+    """The few rows, if any, that are off by far more than the others are."""
+    sizes = np.nan_to_num(np.abs(misses), nan=np.inf)
+    far = sizes > _FAR * np.quantile(sizes[:: len(sizes) // 10_000 + 1], 0.85, method="lower")
+    is_few = len(sizes) >= 12 and far.sum() <= 1 + len(sizes) // 60
+    return np.asarray(far & is_few)
 
 
 def formulas_of(rules: RuleSet) -> list[Formula]:
@@ -95,5 +142,5 @@ def tolerance(numbers: Array) -> Array:
 
 
 def complete_rows(task: Task, names: list[str]) -> Task:
-    gaps = np.any([task.table[name].missing for name in names], axis=0)
+    gaps = np.any([np.zeros(len(task), bool), *(task.table[n].missing for n in names)], axis=0)
     return task.take(~gaps) if gaps.any() else task

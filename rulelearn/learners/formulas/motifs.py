@@ -56,7 +56,7 @@ def _rounded(terms: Sum) -> Sum:
 
 
 def _upright(term: Term) -> Term:
-    """Of all the powers of a monomial, the one whose least power is 1 and whose first is positive."""
+    """The power of a monomial in which the least power is 1 and the first is positive."""
     factors = [factor for factor in term.factors if factor.power]
     if not factors or any(factor.kind != COLUMN for factor in factors):
         return term

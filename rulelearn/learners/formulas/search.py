@@ -20,13 +20,12 @@ from rulelearn.learners.formulas.mutations import Mutator, expansions
 from rulelearn.learners.formulas.products import drop_factor, multiply, multiply_twice
 from rulelearn.learners.formulas.seeds import Banks, seeds
 from rulelearn.learners.formulas.sites import Anatomy, Proposal, first
-from rulelearn.learners.formulas.tune import P
 
-LARGEST = P["cap"]
-"""The size of the longest approximation worth keeping. An exact fit may be longer."""
+_SMALLEST, _LARGEST = 10, 70
+"""The range of the limit on the size of a fit to change. Only an exact fit is kept beyond it."""
 
-_BATCH = P["take"]
-_SIZE_TOLL, _VISIT_TOLL, _CROWDING_TOLL = P["slope"], P["visit"], P["niche"]
+_BATCH = 3
+_SIZE_TOLL, _VISIT_TOLL, _CROWDING_TOLL = 0.08, 0.25, 0.3
 """What a fit's log error is raised by: for each unit of size, for each time it was changed, and
 for the log of the times that fits with its skeleton were."""
 
@@ -71,7 +70,7 @@ class Search:
 
     def _keep(self, fit: Fit) -> bool:
         length = size(fit.expression)
-        if not (fit.error < 2 and 0 < length <= LARGEST * (2 if fit.error < 1e-9 else 1)):
+        if not (fit.error < 2 and 0 < length <= _LARGEST * (2 if fit.error < 1e-9 else 1)):
             return False
         if (key := (length, round(math.log(fit.error), 3))) in self._seen:
             return False
@@ -96,15 +95,15 @@ class Search:
 
     def _choose(self) -> int:
         """The most promising fit under a random limit of size."""
-        limit = P["low"] + (LARGEST - P["low"]) * self._random.random() ** P["skew"]
+        limit = self._random.uniform(_SMALLEST, _LARGEST)
         crowding = _CROWDING_TOLL * np.log1p(self._visits[self._niche_of])
         return int(np.argmin(self._scores + crowding + 100 * (self._sizes > limit)))
 
     def _agenda(self, expression: Sum) -> Iterator[Iterable[Sum]]:
-        """Batches of changes to an expression. A kind of change grows rarer each time it is made."""
+        """Batches of changes to an expression. Each kind grows rarer as it is used."""
         anatomy = Anatomy(expression, self._sample, self._random)
         moves, weights = map(list, zip(*self._moves(anatomy), strict=True))
-        weights, uses = [3.0, P["mut"], *weights], [0] * len(moves)
+        weights, uses = [3.0, 3.0, *weights], [0] * len(moves)
         while True:
             (turn,) = self._random.choices(range(len(weights)), weights)
             if turn == 0:
@@ -140,15 +139,15 @@ class Search:
             return Bank([parts, *shaped_shelves(parts)])
 
         return [
-            (lambda: chain(drop_term(anatomy), drop_factor(anatomy)), 2 * P.get("drop", 1)),
-            (lambda: add_term(anatomy, banks.small), 2 * P.get("add", 1)),
-            (lambda: add_term(anatomy, banks.small, self._sample.loose), 2 * P.get("add", 1)),
+            (lambda: chain(drop_term(anatomy), drop_factor(anatomy)), 2),
+            (lambda: add_term(anatomy, banks.small), 2),
+            (lambda: add_term(anatomy, banks.small, self._sample.loose), 2),
             (lambda: multiply(whole(), banks.small), 2),
             (lambda: multiply(anatomy, banks.small, replacing=True), 2),
-            (lambda: multiply(whole(), own()), P.get("own", 1)),
-            (lambda: multiply(whole(), own(), replacing=True), P.get("own", 1)),
-            (lambda: multiply_twice(anatomy, banks.small), P.get("twice", 0.2)),
+            (lambda: multiply(whole(), own()), 1),
+            (lambda: multiply(whole(), own(), replacing=True), 1),
+            (lambda: multiply_twice(anatomy, banks.small), 0.2),
             (lambda: rebuild_sum(anatomy, random.choice(anatomy.sites), banks.terms), 0.3),
-            (lambda: multiply(anatomy, banks.large), 0.2 * P.get("large", 1)),
-            (lambda: multiply(anatomy, banks.large, replacing=True), 0.3 * P.get("large", 1)),
+            (lambda: multiply(anatomy, banks.large), 0.2),
+            (lambda: multiply(anatomy, banks.large, replacing=True), 0.3),
         ]

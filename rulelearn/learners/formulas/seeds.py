@@ -16,7 +16,9 @@ from rulelearn.learners.formulas.fitting import Sample, loosened, predict
 from rulelearn.learners.formulas.grammar import Shelf, grammar_shelf, shaped_shelves
 from rulelearn.learners.formulas.products import Product
 from rulelearn.learners.formulas.sites import Anatomy, first
-from rulelearn.learners.formulas.tune import P
+
+_SMALL_TERMS, _SMALL_ARGUMENTS = 2500, 100
+_LARGE_TERMS, _LARGE_ARGUMENTS = 15_000, 1000
 
 
 class Banks:
@@ -26,19 +28,21 @@ class Banks:
         self._atoms = [*(Term(1.0, (column(j),)) for j in sample.used), *motifs]
         self._values = np.array([predict((atom,), sample) for atom in self._atoms])
         self._width = len(sample.used)
+        # The cost of a bank grows with its rows, and more rows mean noise, which hides the rare.
+        self._share = min(1, 64 / len(sample), len(sample) / 32)
 
     @cached_property
     def terms(self) -> Shelf:
-        return grammar_shelf(self._atoms, self._values, P["small"])
+        return grammar_shelf(self._atoms, self._values, int(_SMALL_TERMS * self._share**0.5))
 
     @cached_property
     def small(self) -> Bank:
-        return self._bank(self.terms, P["smallu"], waves=3 if self._width < 3 else 0)
+        return self._bank(self.terms, _SMALL_ARGUMENTS, waves=3 if self._width < 3 else 0)
 
     @cached_property
     def large(self) -> Bank:
-        terms = grammar_shelf(self._atoms, self._values, P["big"])
-        return self._bank(terms, P["bigu"], waves=self._width + 1)
+        terms = grammar_shelf(self._atoms, self._values, int(_LARGE_TERMS * self._share))
+        return self._bank(terms, int(_LARGE_ARGUMENTS * self._share), waves=self._width + 1)
 
     def _bank(self, terms: Shelf, arguments: int, waves: int) -> Bank:
         shelf = grammar_shelf(self._atoms, self._values, arguments, surcharge=1)

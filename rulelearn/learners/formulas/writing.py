@@ -22,7 +22,10 @@ def written(
     names: Sequence[str],
     positive: Sequence[int],
 ) -> Formula:
-    """`formulas` says how to write the numbers that are not whole or halves. Without it, nothing is tidied."""
+    """`formulas` says how to write the numbers that are not whole or halves.
+
+    Without it, nothing is tidied.
+    """
     symbols = [sympy.Symbol(name, positive=j in positive or None) for j, name in enumerate(names)]
     has_decimals = any(isinstance(f, float) and f % 1 for f in (formulas or {}).values())
     # SymPy spreads a float over a bracket and never takes one out, so symbols stand in for them.
