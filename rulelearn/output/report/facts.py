@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rulelearn.data.facts import Facts
 from rulelearn.engine.datalog import Proof, judge
 from rulelearn.engine.datalog.planning import concluded
-from rulelearn.engine.evaluation import evaluate_examples, evaluate_facts
+from rulelearn.engine.evaluation import evaluate_examples, from_verdict
 from rulelearn.language.conditions import Atom
 from rulelearn.language.printing import IF_THEN
 from rulelearn.language.rules import Rule, RuleSet
@@ -40,7 +40,7 @@ def facts_report(rule_set: RuleSet, worlds: Sequence[Facts], title: str) -> str:
     """The page for one world, or for several that each mark one example."""
     if is_one := len(worlds) == 1:
         verdict = judge(rule_set, worlds[0])
-        evaluation, is_closed = evaluate_facts(rule_set, worlds[0]), verdict.closed_world
+        evaluation, is_closed = from_verdict(verdict), verdict.closed_world
         world = evidence.without_targets(worlds[0], verdict.targets)
         findings = evidence.in_one_world(verdict, world)
     else:
