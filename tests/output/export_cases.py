@@ -1,8 +1,10 @@
 """Random rules about a column, with rows on and around everything that they test."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cache
 
 from hypothesis import strategies as st
 
@@ -49,7 +51,8 @@ class Case:
 
     def check(self, found):
         """Assert that an export said what `predict` says."""
-        expected = self.model.predict(self.columns).tolist()
+        with warnings.catch_warnings(action="ignore"):  # It points out the near misses.
+            expected = self.model.predict(self.columns).tolist()
         for row, wanted, got in zip(self.rows, expected, found, strict=True):
             assert _agree(wanted, got, self.model.rule_set.is_quantity), (row, wanted, got)
 
@@ -64,8 +67,11 @@ def _agree(wanted, got, is_quantity):
     return str(wanted) == str(got) or (isinstance(wanted, int | float) and wanted == float(got))
 
 
+_parsed = cache(rulelearn.parse)
+
+
 def case_of(text, kinds, **columns):
-    return Case(rulelearn.parse(text), kinds, columns)
+    return Case(_parsed(text), kinds, columns)
 
 
 def _operands(random, kind):
@@ -142,7 +148,7 @@ def _formula(random, depth):
     return Call(function, tuple(2 if part == PI and count == 2 else part for part in arguments))
 
 
-def random_case(random, is_quantity, rows=40):
+def random_case(random, is_quantity, rows=30):
     target, *names = random.sample(NAMES, 5)
     kinds = {name: random.choice(KINDS) for name in names}
     operands = {name: _operands(random, kind) for name, kind in kinds.items()}

@@ -6,6 +6,7 @@ import operator
 import shutil
 import sqlite3
 import subprocess
+from contextlib import contextmanager
 from datetime import date
 from tempfile import NamedTemporaryFile
 
@@ -103,12 +104,15 @@ def prolog_judge(case):
     return [float(t) if t and case.model.rule_set.is_quantity else t for t in texts]
 
 
+@contextmanager
 def pmml_judge():
-    """JPMML-Evaluator, which is the reference implementation."""
+    """JPMML-Evaluator, in a Java process that serves every case."""
     if not shutil.which("java"):
         pytest.skip("Java is absent")
     jpmml = pytest.importorskip("jpmml_evaluator")
-    backend = jpmml.make_backend("py4j")
+    from jpmml_evaluator.py4j import Py4JBackend
+
+    backend = Py4JBackend()
 
     def judge(case):
         evaluator = jpmml.make_evaluator(case.model.export("pmml").encode(), backend).verify()
@@ -116,7 +120,13 @@ def pmml_judge():
         rows = [{n: str(c) if isinstance(c, date) else c for n, c in r.items()} for r in case.rows]
         return [evaluator.evaluate(row)[target] for row in rows]
 
-    return judge
+    try:
+        yield judge
+    finally:
+        java = Py4JBackend.gateway.java_process
+        Py4JBackend.destroyGateway()
+        java.kill()
+        java.wait()
 
 
 OPERATORS = {

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given, settings
 
 import rulelearn
+from rulelearn.language.printing import term_text
+from rulelearn.language.words import name_text
 from tests.output import export_judges as judges
 from tests.output.export_cases import NAMES, WORDS, Case, case_of, cases
 from tests.servers import postgres, postgres_url  # noqa: F401
@@ -19,9 +21,12 @@ PROGRAMS = [*DATABASES, "python", "prolog", "pmml"]
 @pytest.fixture(scope="module", params=[*PROGRAMS, "json"])
 def judge(request):
     if request.param in DATABASES:
-        return judges.sql_judge(judges.database(request, request.param), request.param)
-    found = getattr(judges, f"{request.param}_judge")
-    return found() if request.param == "pmml" else found
+        yield judges.sql_judge(judges.database(request, request.param), request.param)
+    elif request.param == "pmml":
+        with judges.pmml_judge() as running:
+            yield running
+    else:
+        yield getattr(judges, f"{request.param}_judge")
 
 
 def agrees_or_stops(judge, case):
@@ -40,9 +45,6 @@ def test_random_rules(judge, case):
 
 
 def test_every_awkward_name_and_word_survives(judge):
-    from rulelearn.language.printing import term_text
-    from rulelearn.language.words import name_text
-
     pairs = [(NAMES[index % len(NAMES)], word) for index, word in enumerate(WORDS)]
     lines = (f"IF {name_text(n)} = {term_text(w)} THEN y = {term_text(w)}" for n, w in pairs)
     columns = {name: [w if n == name else "other" for n, w in pairs] for name in NAMES}

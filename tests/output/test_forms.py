@@ -72,7 +72,8 @@ def test_python_takes_the_rows_of_a_data_frame():
         }
     )
     model = rulelearn.parse(
-        'IF n > 2 AND day > 2024-03-01 THEN y = True\nIF code = "8" AND n IS MISSING THEN y = True\n'
+        "IF n > 2 AND day > 2024-03-01 THEN y = True\n"
+        'IF code = "8" AND n IS MISSING THEN y = True\n'
         "ELSE y = False"
     )
     exec(model.export("python"), module := {})

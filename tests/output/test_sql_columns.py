@@ -1,11 +1,14 @@
 """What is particular to SQL for rules about a column. `test_exports` runs it against `predict`."""
 
+import math
 import sqlite3
 
 import duckdb
+import pandas as pd
+import pyarrow.parquet
 import pytest
 import sqlglot
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 
 import rulelearn
 from rulelearn.engine.cover import deciding_rule
@@ -47,8 +50,41 @@ def test_every_dialect_parses_back_with_the_same_names(case):
         assert [(t.db, t.name) for t in query.find_all(sqlglot.exp.Table)] == [("s", "t")]
 
 
+@pytest.mark.parametrize("dialect", ["bigquery", "snowflake"])
+@settings(max_examples=15)
+@given(case=cases)
+def test_a_hosted_dialect_means_the_same_when_translated_for_duckdb(dialect, case):
+    assume("a.b" not in case.kinds)
+    connection = duckdb.connect(config={"threads": 1})
+    fill(connection, "duckdb", "t", case.kinds, (row.values() for row in case.rows))
+    (query,) = sqlglot.transpile(case.model.export("sql", dialect=dialect), dialect, "duckdb")
+    case.check([said for (said,) in connection.execute(f"SELECT {query} FROM t").fetchall()])
+
+
+def test_duckdb_reads_a_data_frame_as_predict_does():
+    frame = pd.DataFrame(
+        {"c": pd.Categorical(["a", " b", None]), "b": [True, False, True], "x": [1.5, None, 3]}
+    )
+    model = rulelearn.parse("IF c = b AND b = False THEN y = True\nIF x > 2 THEN y = False")
+    query = f"SELECT {model.export('sql')} FROM t"
+    found = [said for (said,) in duckdb.from_df(frame).query("t", query).fetchall()]
+    assert found == model.predict(frame).tolist() == [None, True, False]
+
+
+def test_duckdb_stops_at_a_nan_that_parquet_statistics_leave_out(tmp_path):
+    pyarrow.parquet.write_table(pyarrow.table({"x": [1.0, math.nan, 7.0]}), tmp_path / "a.parquet")
+    query = rulelearn.parse("IF x > 5 THEN y = a").export("sql", table="t")
+    with pytest.raises(duckdb.Error, match="expect"):
+        duckdb.read_parquet(str(tmp_path / "a.parquet")).query("t", query).fetchall()
+
+
+def test_spark_is_given_no_variable_to_substitute():
+    assert "${" not in rulelearn.parse('IF a = "${x}" THEN y = b').export("sql", dialect="spark")
+
+
 @settings(max_examples=20)
 @given(case=cases)
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_trees_give_the_prediction_and_the_deciding_rule(case):
     connection, rule_set = duckdb.connect(config={"threads": 1}), case.model.rule_set
     fill(connection, "duckdb", "t", case.kinds, (row.values() for row in case.rows))
@@ -69,7 +105,7 @@ def test_operands_suit_a_column_of_another_known_type():
 @pytest.mark.parametrize("words", [("Yes", "No"), ("TRUE", "FALSE"), ("t", "f")])
 def test_a_file_whose_answers_duckdb_loads_as_booleans(write, words):
     path = write("a.csv", "a,b,y\n{0},{0},p\n{0},{1},q\n{1},{1},q\n".format(*words))
-    model = rulelearn.parse("IF a = {0} AND b != {1} THEN y = p\nELSE y = q".format(*words))
+    model = rulelearn.parse("IF a = {} AND b != {} THEN y = p\nELSE y = q".format(*words))
     rows = duckdb.read_csv(str(path))
     assert str(rows.types[0]) == "BOOLEAN"
     assert rows.query("t", f"SELECT {model.export('sql')} FROM t").fetchall() == [

@@ -28,7 +28,8 @@ PROGRAMS = {
     "product": 'IF `is "tall"`(?a) AND age(?b) >= 2 THEN p(?a, ?b)',
     "negation": "IF parent(?a, ?b) AND NOT parent(?b, ?any) AND NOT age(?a) > 2 THEN p(?a)",
     "or": 'IF parent(?a, ?b) AND (order(?b, ?c) OR `is "tall"`(?b) OR age(?b) < 2) THEN p(?a)',
-    "sets": 'IF age(?a) IN {1, 3} AND ?a NOT IN {ann, "two\\nlines"} AND ?k IN {u, v} THEN p(?a, ?k)',
+    "sets": 'IF age(?a) IN {1, 3} AND ?a NOT IN {ann, "two\\nlines"} '
+    "AND ?k IN {u, v} THEN p(?a, ?k)",
     "words and numbers": "IF rank(?c) IN {J, 10} OR rank(?c) < 8 THEN p(?c)",
     "arithmetic": "IF age(?a, ?x) AND age(?b, ?y) AND ?z = 6/?x + 1/2 AND ?y < ?z/2 THEN p(?b, ?z)",
     "equal": "IF parent(?a, ?b) AND ?c = ?b AND ?d = bob AND ?a != ?d THEN p(?c, ?d)",

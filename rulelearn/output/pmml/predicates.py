@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from xml.etree.ElementTree import Element
 
 from rulelearn.language.conditions import (
@@ -15,8 +16,14 @@ from rulelearn.language.conditions import (
     Or,
     Score,
 )
-from rulelearn.output.expected import NUMBER, Operands, Scalar, Type, column_of, operands
+from rulelearn.output.expected import Operands, Scalar, Type, column_of, operands
 from rulelearn.output.pmml.elements import Derived, apply, constant, element, reference, where_known
+
+# These have no character class, since PyPMML drops a constant's text up to its last `]`.
+_BLANK = r"\A *\?? *\z"
+_PADDED = r"(?s)\A *(.*?) *\z"
+_DATE = r"(?s)\A *(?:(\d{4})-(\d\d)-(\d\d))?.*\z"
+_NUMBER = r"\A(-|\+)?((0|(?!0)\d+)(\.\d*)?|\.\d+)((e|E)(-|\+)?\d+)?\z"
 
 _OPERATORS = {
     "=": "equal",
@@ -61,8 +68,9 @@ class Predicates:
                 return _compound("or", [test, *gap])
             case Score(votes, operator, value):
                 total = constant(0)
-                for test, weight in votes:
-                    vote = apply("if", self._truth(self.holds(test)), constant(weight), constant(0))
+                for voter, weight in votes:
+                    holds = self._truth(self.holds(voter))
+                    vote = apply("if", holds, constant(weight), constant(0))
                     total = self.derived.step(apply("+", total, vote))
                 return _simple(total.attrib["field"], operator, value)
         assert isinstance(condition, Or)
@@ -87,18 +95,21 @@ class Predicates:
         if self.types[name] == "number":
             return name
         cell = reference(name)
-        is_blank = apply("matches", cell, constant(r"\A *[?]? *\z"))
-        bare = apply("replace", cell, constant(r"\A +| +\z"), constant(""))
-        type_ = "date" if self.types[name] == "date" else "string"
-        if type_ == "date":
-            bare = apply("substring", bare, constant(1, "integer"), constant(10, "integer"))
-        value = where_known(apply("if", apply("not", is_blank), bare), cell)
-        return self._field(f"{type_}({name})", value, type_)
+        is_blank = apply("matches", cell, constant(_BLANK))
+        if self.types[name] == "date":
+            bare = apply("replace", cell, constant(_DATE), constant("$1$2$3"))
+            wanted, type_ = f"yyyymmdd({name})", "double"
+        else:
+            bare = apply("replace", cell, constant(_PADDED), constant("$1"))
+            wanted, type_ = f"trimmed({name})", "string"
+        return self._field(
+            wanted, where_known(apply("if", apply("not", is_blank), bare), cell), type_
+        )
 
     def _spelt(self, name: str) -> str:
         """The field that holds the number which a cell of text spells, if it spells one."""
         text = reference(self._value(name))
-        is_number = apply("matches", text, constant(rf"\A{NUMBER}\z"))
+        is_number = apply("matches", text, constant(_NUMBER))
         number = where_known(apply("if", is_number, text), text)
         return self._field(f"number({name})", number, "double")
 
@@ -123,6 +134,8 @@ class Predicates:
 
 
 def _simple(name: str, operator: str, value: Scalar) -> Element:
+    if isinstance(value, date):  # Not every evaluator can order PMML's own dates.
+        value = value.year * 10_000 + value.month * 100 + value.day
     return element("SimplePredicate", field=name, operator=_OPERATORS[operator], value=value)
 
 

@@ -11,7 +11,7 @@ from rulelearn.language.conditions import Condition
 from rulelearn.language.rules import RuleSet
 from rulelearn.language.words import name_text
 from rulelearn.output.expected import columns_tested_for, expected_types, reachable
-from rulelearn.output.sql.conditions import TRUTH_WORDS, Writer
+from rulelearn.output.sql.conditions import Writer
 from rulelearn.output.sql.dialects import Dialect, Sql, all_of, comment
 from rulelearn.output.sql.guards import guard
 
@@ -37,7 +37,7 @@ def stated_writer(rule_set: RuleSet, dialect: Dialect) -> Writer:
     """A writer for a table that is not at hand, whose columns are as the rules use them."""
     types = expected_types(rule_set)
     dialect.check_names(types, "columns")
-    maybe_boolean = columns_tested_for(rule_set, lambda word: word.lower() in TRUTH_WORDS)
+    maybe_boolean = columns_tested_for(rule_set, dialect.is_truth)
     return Writer(dialect, types, maybe_boolean)
 
 
@@ -46,7 +46,7 @@ def _heading(rule_set: RuleSet, writer: Writer, is_guarded: bool) -> list[str]:
     if writer.types:
         lines[0] += " Expects these columns, with NULL for a missing value:"
     for name, type_ in writer.types.items():
-        is_either = name in writer.maybe_boolean and writer.dialect.booleans == "words"
+        is_either = name in writer.maybe_boolean
         lines.append(f"  {name_text(name)}: {_TYPE_WORDS[type_]}{' or Boolean' * is_either}")
     if is_guarded:
         lines.append("The first WHEN stops the query at NaN, or at a cell of another type.")

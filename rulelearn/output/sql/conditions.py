@@ -46,11 +46,6 @@ from rulelearn.output.sql.dialects import (
 )
 from rulelearn.output.sql.formulas import Arithmetic
 
-TRUTH_WORDS = frozenset(["true", "false", "yes", "no", "t", "f"])
-"""What databases load as Booleans, in any letter case."""
-
-_DIGITS = {"True": "1", "False": "0"}
-
 
 @dataclass(frozen=True)
 class Writer:
@@ -124,8 +119,8 @@ class Writer:
                 return call("SUBSTR", cell, number(1), number(10))
             case "date":
                 return cast(cell, "DATE")
-        if self.types[name] == "any" or (name in self.maybe_boolean and dialect.booleans):
-            cell = cast(cell, "TEXT")
+        if self.types[name] == "any" or name in self.maybe_boolean:
+            cell = dialect.as_text(cell)
         trims_more = dialect.name in ("duckdb", "bigquery")
         text = call("TRIM", cell, *[exp.Literal.string(" ")] * trims_more)
         if dialect.collation:
@@ -155,19 +150,14 @@ class Writer:
         """Tests of which `=` needs one: as a Boolean, as text, as a number. For `!=`, all."""
         negated, literal = test.operator == "!=", self.dialect.literal
         words = list(map(str, test.values))
-        if name in self.maybe_boolean and (truths := self._as_booleans(words)):
-            yield among(self.cell(name), [literal(word) for word in truths], negated)
+        if name in self.maybe_boolean and words:
+            yield self.dialect.boolean_among(self.cell(name), words, negated)
         if listed := [*words, *GAPS] if negated else words:
             yield among(self.value(name), [literal(word) for word in listed], negated)
         if test.spelt:
             numbers = [self.dialect.threshold(value) for value in test.spelt]
             spells = among(spelt_number(self.dialect, self.value(name)), numbers)
             yield compare(_weight(spells, 1), "=", number(0)) if negated else spells
-
-    def _as_booleans(self, words: list[str]) -> list[str]:
-        if self.dialect.booleans == "digits":
-            return [_DIGITS[word] for word in words if word in _DIGITS]
-        return words if self.dialect.booleans else []
 
     def _score(self, score: Score) -> Sql:
         votes = (_weight(self.holds(test), weight) for test, weight in score.votes)

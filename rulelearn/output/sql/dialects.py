@@ -18,7 +18,7 @@ from rulelearn.errors import RulelearnError, suggestion
 from rulelearn.language.numbers import LARGEST_WHOLE
 from rulelearn.output.expected import Scalar
 
-Sql: TypeAlias = exp.Expression
+Sql: TypeAlias = exp.Expr
 
 OPERATORS: dict[str, Any] = {
     "=": exp.EQ,
@@ -41,12 +41,10 @@ class Dialect:
     title: str
     collation: str | None = None
     """Makes `=` heed case and accents, where by default it does not."""
-    booleans: Literal["words", "digits"] | None = None
-    """What a Boolean column equals: text such as 'true' and 'yes', or '1' and '0'."""
+    booleans: Literal["words", "digits", "cast"] = "words"
+    """What a Boolean column equals: words such as 'True' and 'yes', digits, or text if cast."""
     rounds_decimals: bool = False
     """Whether `0.1` may be compared as something other than the nearest double."""
-    has_nan: bool = False
-    """Whether a column may hold NaN, which is then greater than every number."""
     folds_names: bool = True
     """Whether even quoted names are the same in any letter case."""
 
@@ -95,12 +93,32 @@ class Dialect:
         match value:
             case str():
                 _check_text(value)
+                if self.name == "spark" and "${" in value:  # It would put a variable's value there.
+                    text = self.text(exp.Literal.string(value))
+                    return exp.Var(this=text.replace("${", "$\\{"))
                 is_national = self.name == "tsql" and not value.isascii()
                 return exp.National(this=value) if is_national else exp.Literal.string(value)
             case date():
                 day = exp.Literal.string(value.isoformat())
                 return day if self.name == "sqlite" else cast(day, "DATE")
         return number(value)
+
+    def as_text(self, sql: Sql) -> Sql:
+        return cast(sql, "NVARCHAR" if self.name == "tsql" else "TEXT")
+
+    def is_truth(self, word: str) -> bool:
+        """Whether a column that is tested for this word may be held as Booleans."""
+        if self.booleans == "words":  # These engines load such words as Booleans.
+            return word.lower() in ("true", "false", "yes", "no", "t", "f")
+        return word in ("True", "False")
+
+    def boolean_among(self, cell: Sql, words: list[str], negated: bool) -> Sql:
+        """Whether a Boolean is one of the words. It is a valid test of text too."""
+        if self.booleans == "digits":
+            words = [str(int(word == "True")) for word in words]
+        elif self.booleans == "cast":
+            cell, words = self.as_text(cell), [word.lower() for word in words]
+        return among(cell, [self.literal(word) for word in words], negated)
 
     def threshold(self, value: Scalar) -> Sql:
         """A value to compare with. An exponent makes a number a double, not a decimal."""
@@ -113,13 +131,13 @@ class Dialect:
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
-        Dialect("duckdb", "DuckDB", booleans="words", rounds_decimals=True, has_nan=True),
+        Dialect("duckdb", "DuckDB", rounds_decimals=True),
         Dialect("sqlite", "SQLite", booleans="digits"),
-        Dialect("postgres", "PostgreSQL", booleans="words", has_nan=True, folds_names=False),
+        Dialect("postgres", "PostgreSQL", folds_names=False),
         Dialect("mysql", "MySQL", "utf8mb4_bin", "digits", rounds_decimals=True),
-        Dialect("spark", "Spark", booleans="words", rounds_decimals=True, has_nan=True),
-        Dialect("bigquery", "BigQuery", has_nan=True),
-        Dialect("snowflake", "Snowflake", booleans="words", has_nan=True, folds_names=False),
+        Dialect("spark", "Spark", rounds_decimals=True),
+        Dialect("bigquery", "BigQuery", booleans="cast"),
+        Dialect("snowflake", "Snowflake", folds_names=False),
         Dialect("tsql", "T-SQL", "Latin1_General_BIN2", "digits", rounds_decimals=True),
     )
 }
@@ -198,7 +216,7 @@ def any_of(parts: Iterable[Sql]) -> Sql:
 
 def _chain(connective: Callable[..., Sql], parts: list[Sql]) -> Sql:
     if len(parts) == 1:
-        return parts[0].unnest()  # type: ignore[return-value]
+        return parts[0].unnest()
     if len(parts) > LONGEST_CHAIN:
         groups = (parts[n : n + LONGEST_CHAIN] for n in range(0, len(parts), LONGEST_CHAIN))
         return _chain(connective, [exp.Paren(this=_chain(connective, group)) for group in groups])

@@ -58,21 +58,24 @@ class Arithmetic:
         return cast(number(formula), "DOUBLE")
 
     def operand(self, formula: Formula) -> Sql:
-        """The formula where it stands beside a double, which a number then becomes by itself."""
+        """The formula where it stands beside a double, so that a number or a cell needs no cast."""
+        if isinstance(formula, Column | Variable):
+            return self.cell(formula)
         return number(formula) if isinstance(formula, int | float) else self.value(formula)
 
     def _chain(self, first: Formula, rest: tuple[tuple[str, Formula], ...]) -> Sql:
-        result = self.value(first) if isinstance(rest[0][1], int | float) else self.operand(first)
+        sign, second = rest[0]
+        if isinstance(first, int | float) and not isinstance(second, int | float):
+            result, rest = _applied(number(first), sign, self.value(second)), rest[1:]
+        else:
+            result = self.value(first)
         for sign, part in rest:
-            right = self.operand(part)
-            if sign == "/":
-                result = _divided(result, right, isinstance(part, int | float) and part != 0)
-            else:
-                result = _applied(result, sign, right)
+            result = _applied(result, sign, self.operand(part))
         return result
 
     def _power(self, base: Formula, exponent: Formula) -> Sql:
-        x, y = self.value(base), self.operand(exponent)
+        x = self.value(base)
+        y = number(exponent) if isinstance(exponent, int | float) else self.value(exponent)
         if isinstance(base, int | float) and base > 0:
             return call("POWER", x, y)
         if isinstance(exponent, int | float):
@@ -128,11 +131,11 @@ class Arithmetic:
         if function == "tanh":
             grown = _applied(call("EXP", _applied(number(2), "*", _again(x))), "+", number(1))
             flat = _is(call("ABS", _again(x)), ">", 20)
-            curve = _applied(number(1), "-", _divided(number(2), grown, True))
+            curve = _applied(number(1), "-", _divided(number(2), grown))
             return case([(flat, call("SIGN", x))], curve)
         falling = self._unary("exp", exp.Neg(this=exp.Paren(this=_again(x))))
         both = _applied(self._unary("exp", x), "-" if function == "sinh" else "+", falling)
-        return _divided(both, number(2), True)
+        return _divided(both, number(2))
 
 
 def _again(sql: Sql) -> Sql:
@@ -145,7 +148,9 @@ def _again(sql: Sql) -> Sql:
 
 
 def _is(sql: Sql, operator: str, bound: float) -> Sql:
-    return compare(_again(sql), operator, number(bound))
+    is_cell = isinstance(sql, exp.Cast) and isinstance(sql.this, exp.Column)
+    bare = sql.this if is_cell else sql
+    return compare(_again(bare), operator, number(bound))
 
 
 def _where(sql: Sql, operator: str, bound: float) -> Sql:
@@ -161,13 +166,16 @@ def _bracketed(sql: Sql, *kinds: type) -> Sql:
 
 
 def _applied(left: Sql, sign: str, right: Sql) -> Sql:
+    if sign == "/":
+        return _divided(left, right)
     if sign == "*":
         left = exp.Paren(this=left) if isinstance(left, exp.Add | exp.Sub) else left
         return exp.Mul(this=left, expression=_bracketed(right, exp.Binary, exp.Neg))
     return _SIGNS[sign](this=left, expression=_bracketed(right, exp.Add, exp.Sub, exp.Neg))
 
 
-def _divided(left: Sql, right: Sql, is_safe: bool = False) -> Sql:
+def _divided(left: Sql, right: Sql) -> Sql:
+    is_safe = isinstance(right, exp.Literal) and float(right.name) != 0
     return exp.Div(
         this=_bracketed(left, exp.Add, exp.Sub),
         expression=_bracketed(right) if is_safe else _where(right, "!=", 0),

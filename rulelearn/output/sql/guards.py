@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from rulelearn.output.sql.conditions import Writer
-from rulelearn.output.sql.dialects import Sql, among, any_of, call, case, cast, compare
+from rulelearn.output.sql.dialects import Sql, among, any_of, call, case, cast, compare, number
 
 MESSAGE = "A cell is not of the type that the rules expect of its column"
 
@@ -48,7 +48,10 @@ def _signs(writer: Writer, name: str) -> Iterator[Sql]:
         case "number", "spark":
             yield compare(_text("string"), "=", call("TYPEOF", cell))
             yield call("ISNAN", writer.cell(name))
-        case "number", "duckdb" | "bigquery":
+        case "number", "duckdb":
+            # Parquet's statistics may leave NaN out, and DuckDB then skips a plain ISNAN.
+            yield exp.IsNan(this=call("NEXTAFTER", cell, number(0)))
+        case "number", "bigquery":
             yield exp.IsNan(this=cell)
         case "number", "postgres" | "snowflake":
             yield compare(_text("NaN"), "=", cast(cell, "DOUBLE"))
