@@ -86,7 +86,7 @@ function describeRule(model, index) {
   const answer = make("span", { className: "class", id: "answer" }, name);
   answer.style.setProperty("--colour", colour);
   const id = `rule-${index + 1}`;
-  const title = rule.tests.length ? `Rule ${index + 1}` : "The last resort, ELSE,";
+  const title = rule.tests.length ? `Rule ${index + 1}` : "The ELSE rule";
   const link = document.getElementById(id) ? make("a", { href: `#${id}` }, title) : title;
   const reasons = rule.tests.map((place) => {
     const [subject, claim] = model.tests[place].words;
@@ -98,7 +98,7 @@ function describeRule(model, index) {
     : "It decides no row of this data.";
   return [
     answer,
-    make("p", {}, link, rule.tests.length ? " fires, because:" : " fires, as no rule holds."),
+    make("p", {}, link, rule.tests.length ? " fires, because:" : " fires, as no other holds."),
     make("ul", {}, ...reasons),
     make("p", { className: "note" }, record),
   ];
