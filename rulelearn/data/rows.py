@@ -35,7 +35,7 @@ def run_starts(values: Codes) -> Codes:
 def distinct(values: Codes) -> Codes:
     """The distinct values in order. Sorting is several times quicker than `np.unique`."""
     ordered = np.sort(values)
-    return ordered[run_starts(ordered)]  # type: ignore[no-any-return]
+    return ordered[run_starts(ordered)]
 
 
 def stable_order(keys: Codes) -> Codes:
@@ -45,7 +45,7 @@ def stable_order(keys: Codes) -> Codes:
         return keys.argsort(kind="stable")
     packed = keys.astype(np.int64) << shift | np.arange(len(keys))
     packed.sort()
-    return packed & (1 << shift) - 1  # type: ignore[no-any-return]
+    return packed & (1 << shift) - 1
 
 
 def first_rows(keys: Codes) -> Codes | slice:

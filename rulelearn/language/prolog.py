@@ -67,6 +67,18 @@ def parse_clause(text: str) -> Parsed:
         raise NotDatalog(f"cannot be read ({where})") from None
 
 
+def signature(clause: Parsed) -> tuple[str, int]:
+    """The name and arity of the predicate that a clause defines."""
+    match clause:
+        case Structure(":-", (Structure(name, arguments), _)):
+            return name, len(arguments)
+        case Structure(":-", (name, _)):
+            return str(name), 0
+        case Structure(name, arguments):
+            return name, len(arguments)
+    return str(clause), 0
+
+
 def rule_of(clause: Parsed, defined: Defined, place: tuple[str, int]) -> Rule:
     """A clause as a Datalog rule. Its goals are comparisons or predicates that are `defined`."""
     match clause:

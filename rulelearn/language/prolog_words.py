@@ -13,10 +13,9 @@ ATOM, NUMBER, QUOTED, STRING, COMMENT = (
     terminal("prolog.lark", name) for name in ("ATOM", "NUMBER", "QUOTED", "STRING", "COMMENT")
 )
 
-OPERATOR_WORDS = frozenset(
-    "discontiguous div divmod dynamic initialization is as meta_predicate mod module_transparent "
-    "multifile public rdiv rem table tdiv thread_initialization thread_local tnot volatile "
-    "xor".split()
+_OPERATOR_WORD = (
+    "as|discontiguous|div|divmod|dynamic|initialization|is|meta_predicate|mod|module_transparent|"
+    "multifile|public|rdiv|rem|table|tdiv|thread_initialization|thread_local|tnot|volatile|xor"
 )
 """SWI-Prolog's operators that are spelt with letters."""
 
@@ -72,7 +71,7 @@ def _read_structure(text: str) -> Value:
 
 def atom_text(text: str) -> str:
     """Text as an atom, quoted unless it is a plain lower-case word."""
-    if re.fullmatch(r"[a-z][a-zA-Z0-9_]*", text) and text not in OPERATOR_WORDS:
+    if re.fullmatch(r"[a-z][a-zA-Z0-9_]*", text) and not re.fullmatch(_OPERATOR_WORD, text):
         return text
     spelt = ("\\" + c if c in "'\\" else c if c.isprintable() else f"\\x{ord(c):x}\\" for c in text)
     return f"'{''.join(spelt)}'"

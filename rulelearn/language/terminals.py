@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
-from pathlib import Path
-
-from rulelearn import grammars
+from importlib.resources import files
 
 _DEFINITION = re.compile(r"^([A-Z_]+)(?:\.\d+)?: (.*)$", re.MULTILINE)
 _PIECE = re.compile(r"/((?:[^/\\]|\\.)+)/|([A-Z_]+)|(\S)")
@@ -14,7 +12,7 @@ _PIECE = re.compile(r"/((?:[^/\\]|\\.)+)/|([A-Z_]+)|(\S)")
 
 @cache
 def _definitions(grammar: str) -> dict[str, str]:
-    text = Path(grammars.__file__).with_name(grammar).read_text(encoding="utf-8")
+    text = files("rulelearn.grammars").joinpath(grammar).read_text(encoding="utf-8")
     return dict(_DEFINITION.findall(text))
 
 

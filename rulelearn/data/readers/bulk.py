@@ -97,7 +97,7 @@ def take_flat_facts(text: str, source: str) -> tuple[Facts, str]:
     depth, goes_on, position = 0, False, 0
     lines = text + "\n"
     while position < len(lines):
-        found = (scanner[0] if depth <= 0 and not goes_on else scanner[1]).match(lines, position)
+        found = (_LINE if depth > 0 or goes_on else scanner).match(lines, position)
         assert found is not None
         piece, position = found[0], found.end()
         if found.lastgroup == "plain":
@@ -116,31 +116,33 @@ def take_flat_facts(text: str, source: str) -> tuple[Facts, str]:
 _WORD, _TEXT, _NAME, _COMMENT = (
     terminal("logic.lark", name) for name in ("WORD", "TEXT", "NAME", "COMMENT")
 )
+_LINE = re.compile(r".*\n")
 _NOT_CODE = rf"{_COMMENT}|(?<![^\W_]){_TEXT}|{_NAME}"
 _ENDS_OPEN = r"(?i:(?<![^\s)）}｝.。])(?:if|then|else|and|or)|[∧∨&|→⇒]|[-=]>)$"
 
 
 @cache
-def _logic_patterns() -> tuple[list[re.Pattern[str]], re.Pattern[str]]:
-    """A scanner for where a statement may start, one for elsewhere, and one for tokens."""
-    no_keyword = r"(?!(?i:if|not|and|or|then|else|in|is|missing|score|quantity)\b|[#%])"
+def _logic_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """One for a run of plain facts, a line of other flat ones, or any line; and one for tokens."""
+    keyword_ends = r"(?![^\s(（`¬~?])"
+    goes_on = rf"(?:\s|{_COMMENT})*+(?:(?i:and|or|then){keyword_ends}|->|=>|[∧∨&|→⇒])"
+    opens_no_fact = rf"(?i:if|not|and|or|then|else){keyword_ends}|[#%]"
+
     word = r"[\w-]++(?:\.\w++)?+"
-    plain = rf"¬?{no_keyword}\w++\( ?{word}(?:, ?{word})*+ ?\)"
-    argument = rf"[ \t]*+(?!(?<=\s)[#%])(?>{_WORD}|{_TEXT})[ \t]*+"
+    plain = rf"¬?(?!{opens_no_fact})\w++\( ?{word}(?:, ?{word})*+ ?\)"
+    # A line that starts with most letters plainly does not continue the one before.
+    plain_line = rf"{plain}\.?(?:\r?\n)++(?:(?=[^\W_aAoOtT])|(?!{goes_on}))"
+
     denial = r"(?:[¬~]|(?i:not)[ \t])[ \t]*+"
-    name = rf"(?!(?i:if|not|and|or|then|else)(?![^\s(（`¬~?])|[#%])(?>{_WORD}|{_NAME})"
-    fact = rf"(?:{denial})?{name}[(（]{argument}(?:[,，]{argument})*+[)）]"
-    comment = rf"(?:{_COMMENT})"
-    ends = rf"(?!(?:\s|{comment})*+(?:(?i:and|or|then)(?![^\s(（`¬~?])|->|=>|[∧∨&|→⇒]))"
-    many = f"{{1,{FACTS_AT_ONCE}}}"
-    plain_run = rf"(?:{plain}\.?\r?\n(?:\r?\n)*+(?:(?=[^\W_aAoOtT])|{ends})){many}+"
-    line = (
-        rf"[ \t]*+(?:{fact}[.。][ \t]*+(?![#%]))*+(?:{fact}[.。]?[ \t]*+)?(?<=\S|[ \t]){comment}?"
-    )
-    fact_line = rf"(?=[ \t]*[^\s#%]){line}\r?\n{ends}"
-    scanners = [rf"(?P<plain>{plain_run})|(?P<fact>{fact_line})|.*\n", r".*\n"]
-    token = rf"{comment}|((?<![^\s.。]){denial}(?={name}[(（])|(?>{_WORD}|{_NAME})[(（]|{_WORD}|{_TEXT})|(?<=[)）])\."
-    return [re.compile(scanner) for scanner in scanners], re.compile(token)
+    name = rf"(?!{opens_no_fact})(?>{_WORD}|{_NAME})[(（]"
+    argument = rf"[ \t]*+(?!(?<=\s)[#%])(?>{_WORD}|{_TEXT})[ \t]*+"
+    fact = rf"(?:{denial})?{name}{argument}(?:[,，]{argument})*+[)）]"
+    facts = rf"{fact}(?:[.。][ \t]*+{fact})*+[.。]?"
+    line = rf"[ \t]*+{facts}[ \t]*+{_COMMENT}?\r?\n(?!{goes_on})"
+
+    scanner = rf"(?P<plain>(?:{plain_line}){{1,{FACTS_AT_ONCE}}}+)|(?P<fact>{line})|.*\n"
+    token = rf"(?<![^\s.。]){denial}(?={name})|(?>{_WORD}|{_NAME})[(（]|{_WORD}|{_TEXT}"
+    return re.compile(scanner), re.compile(rf"{_COMMENT}|({token})|(?<=[)）])\.")
 
 
 def _logic_token(word: str) -> str:

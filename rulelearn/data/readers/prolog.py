@@ -194,7 +194,7 @@ def _head_name(clause: str) -> str:
 
 def _parsed(clauses: list[Clause], declared: set[tuple[str, int]]) -> Facts:
     """The rules and the remaining facts, by the grammar."""
-    from rulelearn.language.prolog import NotDatalog, Structure, parse_clause, rule_of
+    from rulelearn.language.prolog import NotDatalog, Structure, parse_clause, rule_of, signature
 
     atoms: dict[str, list[Atom]] = {"": [], POSITIVE: [], NEGATIVE: []}
     rules: list[Rule] = []
@@ -202,8 +202,7 @@ def _parsed(clauses: list[Clause], declared: set[tuple[str, int]]) -> Facts:
     try:
         for clause in clauses:
             terms.append(term := parse_clause(clause.text))
-            head = term.arguments[0] if getattr(term, "functor", "") == ":-" else term
-            declared.add((getattr(head, "functor", str(head)), len(getattr(head, "arguments", ()))))
+            declared.add(signature(term))
         for clause, term in zip(clauses, terms, strict=True):
             mark = clause.mark
             match term:
@@ -222,4 +221,4 @@ def _parsed(clauses: list[Clause], declared: set[tuple[str, int]]) -> Facts:
             f"mend the clause{cure}."
         )
         raise RulelearnError(message, *clause.place) from None
-    return Facts.of(*atoms.values(), rules)
+    return Facts.of(atoms[""], atoms[POSITIVE], atoms[NEGATIVE], rules)

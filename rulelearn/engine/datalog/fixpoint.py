@@ -143,7 +143,7 @@ def _fire(
         raise TooLarge(message, *rule.place)
     if witness:
         witness(rule, body, table.where(is_new))
-    return rows[is_new]  # type: ignore[no-any-return]
+    return rows[is_new]
 
 
 def _adding(database: Database, derived: dict[Predicate, Codes]) -> Database:

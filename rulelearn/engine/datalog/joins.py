@@ -220,7 +220,7 @@ def _union(choice: Or, parts: list[Bindings]) -> Bindings:
 def _numbers(value: Term | Chain | Call, table: Bindings, database: Database) -> Floats:
     def column(term: Any) -> Floats:
         codes = table.codes(term, database)
-        return database.constants.numbers[codes]  # type: ignore[no-any-return]
+        return database.constants.numbers[codes]
 
     if not isinstance(value, Chain | Call):
         return column(value)

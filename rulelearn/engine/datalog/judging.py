@@ -131,7 +131,7 @@ def _few(target: Predicate, rows: Codes, database: Database) -> tuple[Atom, ...]
 
 
 def _targets(rules: RuleSet, facts: Facts) -> Sequence[Predicate]:
-    """The concluded predicates with marked examples, or else the stated ones that serve no other."""
+    """The concluded predicates with marked examples, or else those stated that serve no other."""
     marked = {**facts.positives, **facts.negatives}
     if not rules.with_default and marked:
         return list(marked)

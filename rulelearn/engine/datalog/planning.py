@@ -75,7 +75,7 @@ def _is_ready(
     if isinstance(condition, Atom):
         return True
     waiting = variables_of(condition) - bound
-    if isinstance(condition, Comparison) and condition.subject in leaves(condition.value):
+    if isinstance(condition, Comparison) and condition.subject in {*leaves(condition.value)}:
         return not waiting
     if isinstance(condition, Not):
         return not waiting & bindable

@@ -94,7 +94,7 @@ class Index:
         self.starts = np.append(starts, size)
         self.counts = np.append(np.diff(self.starts), 0)
         self._direct: Codes | None = None
-        if span <= min(1 << 24, (1 << 16) + 256 * size):
+        if span <= min(1 << 22, (1 << 16) + 32 * size):
             self._direct = np.full(span, ABSENT, np.int32)
             self._direct[self._keys] = np.arange(len(starts))
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from operator import attrgetter
 
+from rulelearn.engine.datalog.store import Mask
 from rulelearn.language.conditions import Conjunction
 from rulelearn.learners.relational.bodies import without
 from rulelearn.learners.relational.polishing import advantage, polished
@@ -31,9 +32,7 @@ def likely_rules(
     Its rivals go into the pool.
     """
     bodies = list(kept)
-    while (examples := ~task.covered_by(bodies))[: task.positives].any() and len(
-        bodies
-    ) < MOST_RULES:
+    while (examples := _left(task, bodies)) is not None:
         bonus = PURITY_BITS * task.thrift * examples[task.positives :].all()
         worth = partial(_likelihood, task, bonus)
         nodes = search(task, examples.nonzero()[0], worth, task.effort.patience)
@@ -60,7 +59,8 @@ def stricter_rules(task: Task, pool: Pool, theory: Theory) -> Iterator[list[Conj
         others = [other for other in theory.bodies if other != body]
         examples = ~task.covered_by(others)
         covered = examples & task.covered_by([body])
-        if all(task.tally(covered)):
+        p, n = task.tally(covered)
+        if p and n > p / 50:
             worth = partial(_likelihood, task, PURITY_BITS * task.thrift / 2)
             best = max(search(task, covered.nonzero()[0], worth, 1, body), key=worth)
             if best.body != body:
@@ -84,23 +84,46 @@ def _is_general(task: Task, node: Node) -> bool:
 
 def exact_rules(task: Task, pool: Pool, rival: Theory) -> Iterator[list[Conjunction]]:
     """Add rules that cover no negative, for as long as they may end up cheaper than the rival."""
-    bodies = [body for body in sound_rules(task, rival) if not flat_theory(task, [body]).n]
-    while (examples := ~task.covered_by(bodies))[: task.positives].any() and len(
-        bodies
-    ) < MOST_RULES:
+    bodies = sound_rules(task, rival) if rival.is_exact else _pure_cover(task, pool)
+    while (examples := _left(task, bodies)) is not None:
+        if bodies and not rival.is_exact and _projected_cost(task, bodies) > rival.cost:
+            return
         worth, started = partial(_pure_worth, task, task.tally(examples)), task.meter.spent
         best = max(search(task, examples.nonzero()[0], worth, MOST_STEPS), key=worth)
         if worth(best) == -math.inf:
             return
         pool[body := polished(task, best.body, examples, keep_pure=True)] = None
-        spent = task.features.prices.of_rules(bodies)
         bodies.append(body)
         yield bodies
-        price = task.features.prices.of_rules(bodies) - spent
-        gained, left = (task.tally(examples & mask)[0] for mask in (task.covered_by([body]), True))
-        if exact_price(task, spent + price * left / max(gained, 1) * 0.7) > rival.cost:
-            return
         task.meter.extend(2 * (task.meter.spent - started))
+
+
+def _left(task: Task, bodies: Sequence[Conjunction]) -> Mask | None:
+    """The examples that no rule covers, unless no further rule is called for."""
+    examples = ~task.covered_by(bodies)
+    return examples if examples[: task.positives].any() and len(bodies) < MOST_RULES else None
+
+
+def _pure_cover(task: Task, pool: Pool) -> list[Conjunction]:
+    """Known rules that cover no negative, each with the most new positives for its price."""
+    pure = [body for body in pool if not task.tally(task.covered_by([body]))[1]]
+    bodies: list[Conjunction] = []
+    while (examples := _left(task, bodies)) is not None:
+        new = {body: task.tally(examples & task.covered_by([body]))[0] for body in pure}
+        best = max(pure, key=lambda body: new[body] / (task.price(body) + 10), default=None)
+        if best is None or new[best] < 3:
+            break
+        bodies.append(best)
+    return bodies
+
+
+def _projected_cost(task: Task, bodies: Sequence[Conjunction]) -> float:
+    """A hopeful cost of covering the other positives at the rate of the last rule."""
+    before, now = (flat_theory(task, some).p for some in (bodies[:-1], bodies))
+    earlier, spent = map(task.features.prices.of_rules, (bodies[:-1], bodies))
+    return exact_price(
+        task, spent + 0.6 * (spent - earlier) * (task.positives - now) / max(now - before, 1)
+    )
 
 
 def sound_rules(task: Task, theory: Theory) -> list[Conjunction]:

@@ -24,16 +24,18 @@ class Effort(NamedTuple):
     """The most pairs of attributes compared."""
     branch_bytes: int
     path_rows: int
+    far_links: int
+    """The most chains of links through which the first step of a search looks ahead."""
     is_wide: bool = False
     """Whether to look for chains that lead back to where they began."""
     is_loose: bool = False
-    """Whether to try unlikely types, and to look ahead through attributes too."""
+    """Whether to try unlikely types."""
 
 
 EFFORTS = (
-    Effort(2, 2, 250, 4000, 1_000_000, 20, 128, 30_000),
-    Effort(6, 3, 300, 4000, 2_000_000, 32, 256, 200_000, is_wide=True),
-    Effort(4, 2, 800, 12_000, 20_000_000, 96, 1024, 600_000, is_wide=True, is_loose=True),
+    Effort(2, 2, 250, 4000, 1_000_000, 20, 128, 30_000, 24),
+    Effort(6, 3, 300, 4000, 2_000_000, 32, 256, 200_000, 100, is_wide=True),
+    Effort(4, 2, 800, 12_000, 20_000_000, 96, 1024, 600_000, 300, is_wide=True, is_loose=True),
 )
 
 

@@ -65,7 +65,7 @@ def wrongly_covered(task: Task, bodies: Sequence[Conjunction], negatives: Codes 
         rows = distinct_rows(np.concatenate([task.rows[:0], *found]))
     if negatives is None:
         rows = shuffled(rows[~Relation(task.known).has(rows)])
-    return rows[~Relation(task.rows).has(rows)]  # type: ignore[no-any-return]
+    return rows[~Relation(task.rows).has(rows)]
 
 
 def _concluded(task: Task, body: Conjunction, negatives: Codes | None) -> Codes:
@@ -80,7 +80,7 @@ def _concluded(task: Task, body: Conjunction, negatives: Codes | None) -> Codes:
     while size:
         try:
             if negatives is not None:
-                return negatives[:size][covers(head, body, negatives[:size], task.database)]  # type: ignore[no-any-return]
+                return negatives[:size][covers(head, body, negatives[:size], task.database)]
             start = Bindings({head.arguments[0]: firsts[:size]}, len(firsts[:size]))
             table = solve(guarded(task, body) or (head,), start, task.database, head.arguments)
             return table.rows(head, task.database)

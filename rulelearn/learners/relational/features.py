@@ -102,6 +102,11 @@ class Features:
         fan_out = self.schema.fan_out(predicate, tuple(inputs))
         return fan_out <= MOST_FAN_OUT or (any(are_individuals) and (0 in inputs or fan_out <= 200))
 
+    def leads_on(self, argument: Argument) -> bool:
+        """Whether other facts are about the values of this argument."""
+        domain = self.schema.home[argument]
+        return domain.is_subject or any(a != argument and not a.position for a in domain.accepted)
+
     def _relates(self, left: Domain, right: Domain) -> bool:
         """Whether there is any test on a pair of values of these domains."""
         return left.meets(right) or left.is_on_scale_of(right) or bool(self.pairs(left, right))
@@ -215,12 +220,8 @@ class Features:
         parts = [self.shallow(domain)]
         room = min(most_bytes, MOST_BRANCH_BYTES // size)
         for start, end in sorted(self.steps(domain), key=lambda step: step[0].position > 0):
-            reached = self.schema.home[end]
-            leads_on = any(
-                argument != end for argument in reached.accepted if argument.position == 0
-            )
-            if (leads_on or reached.is_subject) and room >= 8:
-                inner = self.shallow(reached)
+            if self.leads_on(end) and room >= 8:
+                inner = self.shallow(self.schema.home[end])
                 if 0 < inner.bits.shape[1] <= room:
                     parts.append(self._branch(domain, start, end, inner))
                     room -= inner.bits.shape[1]
@@ -297,7 +298,7 @@ class PairTests:
             self._may_hold = _marked(self._keys % SIEVE, SIEVE)
 
     def _keys_of(self, left: Codes, right: Codes) -> Codes:
-        return np.multiply(left, self._sizes[1], dtype=np.int64) + right  # type: ignore[no-any-return]
+        return np.multiply(left, self._sizes[1], dtype=np.int64) + right
 
     def bits(self, left: Codes, right: Codes) -> Codes:
         """The bits of each pair, from matrices of ranks with a column for each pairing."""

@@ -144,34 +144,41 @@ class Learner:
 
     def _search(self, is_hopeful: bool) -> None:
         """Each way of finding rules has an allowance, which a marked gain renews."""
-        task, pool, left = self.task, self.pool, unexplained(self.task, self.best)
-        allowance = self.allowance * (2 if left > 0.85 else max(0.1, left) / 3)
-        is_hopeful |= left > 0.7
-        if task.effort is EFFORTS[0]:
-            if task.head.arguments[1:]:  # Flat rules would spell a closure out length by length.
-                self._recurse(0.1 + self.allowance / 10)
-                if self.best.is_exact:
-                    return
-            self._try(likely_rules(task, pool, ()), 3 + 3 * self.allowance)
-            self._select(self.flat.bodies)
-            if self.flat.n:
-                self._try(likely_rules(task, pool, self.flat.bodies), self.allowance)
-            allowance = 0.1 + self.allowance * unexplained(task, self.best) / 5
+        if self.task.effort is EFFORTS[0]:
+            self._search_afresh()
         elif self.best.cost > 0.8 * self.flat.cost:
-            self._try(stricter_rules(task, pool, self.flat), self.allowance / 3)
-            if is_hopeful:
-                self._try(exact_rules(task, pool, self.flat), max(0.15, allowance / 2))
-                self._try(likely_rules(task, pool, self.flat.bodies), allowance)
-            if (
-                is_hopeful
-                and self.flat.bodies
-                and left > (0.55 if len(self.flat.bodies) == 1 else 0)
-            ):
-                self._try(likely_rules(task, pool, ()), allowance)
-        pool |= repolished(task, self.flat)
+            self._search_further(is_hopeful)
+        self.pool |= repolished(self.task, self.flat)
         self._select(self.flat.bodies)
-        if is_hopeful and not (self.flat.is_exact and len(self.flat.bodies) == 1):
-            self._recurse(allowance)
+        left = unexplained(self.task, self.best)
+        is_plain = self.best.is_exact and len(self.flat.bodies) <= 1
+        if (is_hopeful or left > 0.7) and not is_plain:
+            self._recurse(0.1 + self.allowance * left / 4)
+
+    def _search_afresh(self) -> None:
+        task = self.task
+        if len(task.head.arguments) > 1:  # Flat rules would spell a closure out length by length.
+            with self.meter.allowing(0.1 + self.allowance / 20):
+                for program in Recursion(task).starts(self.flat):
+                    if program.is_exact:
+                        self._offer(program)
+                        return
+        self._try(likely_rules(task, self.pool, ()), 3 + 3 * self.allowance)
+        self._select(self.flat.bodies)
+        if self.flat.n:
+            self._try(likely_rules(task, self.pool, self.flat.bodies), self.allowance / 2)
+
+    def _search_further(self, is_hopeful: bool) -> None:
+        """The less is explained, the longer this goes on."""
+        task, pool, left = self.task, self.pool, unexplained(self.task, self.best)
+        allowance = self.allowance * (2 if left > 0.85 else left / 3)
+        self._try(stricter_rules(task, pool, self.flat), self.allowance / 3)
+        if is_hopeful or left > 0.7:
+            least = 0.15 if self.flat.is_exact or task.effort.is_loose else 0.4
+            self._try(exact_rules(task, pool, self.flat), max(least, allowance / 2))
+            self._try(likely_rules(task, pool, self.flat.bodies), allowance)
+            if len(self.flat.bodies) > 1 or (self.flat.bodies and left > 0.55):
+                self._try(likely_rules(task, pool, ()), allowance)
 
     def _recurse(self, allowance: float) -> None:
         program = self.flat
@@ -184,13 +191,16 @@ class Learner:
         self._select(bases)
 
     def _try(self, lists: Iterator[list[Conjunction]], allowance: float) -> None:
-        """Take rules while they improve on the best set, or may yet make an exact one."""
+        """Take rules until two in a row have made their list worse, unless it may yet be exact."""
+        least, misses = math.inf, 0
         with self.meter.allowing(allowance):
             for bodies in lists:
-                before = self.flat.cost
                 reporting.show_rule(self.task, bodies[-1], self.log)
                 self._select(bodies)
-                if self.flat.cost > before - 1e-6 and flat_theory(self.task, bodies).n:
+                listed = flat_theory(self.task, bodies)
+                misses = misses + 1 if listed.n and listed.cost >= least else 0
+                least = min(least, listed.cost)
+                if misses == 2 or (misses and listed.cost > 1.2 * self.flat.cost):
                     return
 
     def _select(self, bodies: Sequence[Conjunction]) -> None:
@@ -207,7 +217,7 @@ class Learner:
             reporting.show_theory(self.task, theory, self.log)
 
     def _add_mistakes(self) -> bool:
-        """Add the negatives outside the task that the best rules cover, if they say anything new."""
+        """Add the other negatives that the best rules cover, if they say anything new."""
         task, marked = self.task, self.problem.negatives
         if task.negatives == len(marked):
             return False

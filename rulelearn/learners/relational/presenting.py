@@ -88,13 +88,13 @@ def _head_value(test: Condition, body: Conjunction) -> tuple[Condition, dict[Ter
 def _folded(body: Conjunction) -> Conjunction:
     """`age(?p, ?v) AND ?v > 30` as `age(?p) > 30`."""
     uses = occurrences(body)
+    ending = {c.arguments[-1]: c for c in body if isinstance(c, Atom) and len(c.arguments) > 1}
     for test in body:
         if isinstance(test, Comparison | Membership) and len(variables_of(test)) == 1:
-            if uses[test.subject] == 2 and not in_head(test.subject):
-                for atom in body:
-                    if isinstance(atom, Atom) and atom.arguments[1:][-1:] == (test.subject,):
-                        fold = replace(test, subject=Atom(atom.predicate, atom.arguments[:-1]))
-                        body = tuple(fold if c == atom else c for c in body if c != test)
+            (variable,) = variables_of(test)
+            if uses[variable] == 2 and not in_head(variable) and (atom := ending.get(variable)):
+                fold = replace(test, subject=Atom(atom.predicate, atom.arguments[:-1]))
+                body = tuple(fold if c == atom else c for c in body if c != test)
     return body
 
 

@@ -17,7 +17,7 @@ from rulelearn.data.rows import Codes, distinct, distinct_rows
 from rulelearn.engine.datalog.fixpoint import saturate
 from rulelearn.engine.datalog.joins import TooLarge
 from rulelearn.engine.datalog.store import Relation
-from rulelearn.language.conditions import Atom, Conjunction, Membership
+from rulelearn.language.conditions import Atom, Conjunction, Membership, variables
 from rulelearn.language.rules import Rule
 from rulelearn.language.terms import Variable
 from rulelearn.learners.relational.bodies import atom_with, normal, without
@@ -51,13 +51,17 @@ class Recursion:
     def best(self, flat: Theory) -> Iterator[Theory]:
         """Ever better recursive programs, starting from hints in the best flat one."""
         current = None
-        for start in (run[0] for run in map(self._run, self._starts(flat)) if run):
+        for start in self.starts(flat):
             if current is None or start.cost < current.cost:
                 yield (current := start)
         # A start that is no better than the flat rules must at least reach what they do not.
         if current and (current.cost < 1.1 * flat.cost or current.p >= flat.p):
             while current := self._improved(current):
                 yield current
+
+    def starts(self, flat: Theory) -> Iterator[Theory]:
+        """Programs of a base case and one step."""
+        return (run[0] for run in map(self._run, self._starts(flat)) if run)
 
     def _improved(self, current: Theory) -> Theory | None:
         for moves in (self._simpler, self._stricter, self._wider):
@@ -96,7 +100,7 @@ class Recursion:
                     body = normal(
                         [atom_with(predicate, dict(zip(places, task.head.arguments, strict=True)))]
                     )
-                    p, n = task.tally(task.cover(body))
+                    p, n = task.tally(task.covered_by([body]))
                     if p > 2 * n and p * task.negatives > 2 * n * task.positives:
                         found.append((p - n, body))
         return [body for _, body in sorted(found, key=lambda entry: -entry[0])[:RIVALS]]
@@ -105,7 +109,7 @@ class Recursion:
         """The steps that lead from positives, more than negatives, to facts known to hold."""
         task = self.task
         is_open = ~Relation(derived).has(task.rows) | (np.arange(len(task.rows)) >= task.positives)
-        examples = _some(task, is_open.nonzero()[0])
+        examples = task.some(is_open.nonzero()[0], task.effort.examples)
         known = self._given(distinct_rows(np.concatenate([derived, task.known])))
         gains = {}
         for step in self._steps:
@@ -133,15 +137,11 @@ class Recursion:
         run = self._run(current.bodies)
         assert run is not None
         task = self._given(run[1])
-        covers = {body: task.cover(body) for body in current.bodies}
-        for body, cover in covers.items():
+        for body in () if current.is_exact else current.bodies:
             rest = tuple(other for other in current.bodies if other != body)
-            if cover is None or current.is_exact:
-                continue
-            needed = np.ones(len(cover), bool)
-            for other in rest:
-                if covers[other] is not None and not is_recursive(other, self.target):
-                    needed[: task.positives] &= ~covers[other][: task.positives]
+            cover = task.covered_by([body])
+            needed = ~task.covered_by(b for b in rest if not is_recursive(b, self.target))
+            needed[task.positives :] = True
             if all(task.tally(cover & needed)):
                 longer = refinements(task, body, (cover & needed).nonzero()[0], RIVALS + 1)
                 yield from ((*rest, variant) for variant in longer)
@@ -181,10 +181,11 @@ class Recursion:
 def derived_by(task: Task, program: Sequence[Conjunction], for_examples: bool) -> Codes | None:
     """The target's facts by these rules, or only enough of them to judge the examples."""
     target, head = task.schema.target, task.head
-    calls = [c for body in program for c in body if is_recursive((c,), target)]
+    atoms = (c for body in program for c in body if isinstance(c, Atom))
+    calls = [atom for atom in atoms if Predicate.of(atom) == target]
     rules = []
     for body in filter(None, (guarded(task, body) for body in program)):
-        for position, variable in enumerate(head.arguments):
+        for position, variable in enumerate(variables([head])):
             # An argument that every recursive call passes on need take only the examples' values.
             is_passed_on = all(call.arguments[position] == variable for call in calls)
             if for_examples and calls and is_passed_on and not is_recursive(body, target):
@@ -214,8 +215,3 @@ def _steps(task: Task) -> Iterator[Conjunction]:
             moved = {position: Variable(f"_{position}") for position, _ in chosen}
             call = atom_with(schema.target, dict(enumerate(head.arguments)) | moved)
             yield normal([*(link for _, link in chosen), call])
-
-
-def _some(task: Task, examples: Codes) -> Codes:
-    split, size = task.counts(examples)[0], task.effort.examples
-    return np.concatenate([examples[:split][:size], examples[split:][:size]])

@@ -6,23 +6,24 @@ seldom gains anything (Blockeel and De Raedt 1997, "Lookahead and discretization
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from rulelearn.data.facts import Predicate
-from rulelearn.data.rows import Codes, run_starts, spread
-from rulelearn.engine.datalog.joins import ROW, Bindings, TooLarge, lookup, matched, solve
-from rulelearn.engine.datalog.store import Mask, Ranks
-from rulelearn.language.conditions import Atom, Comparison, Condition, Conjunction
+from rulelearn.data.rows import Codes, run_starts
+from rulelearn.engine.datalog.joins import ROW, Bindings
+from rulelearn.language.conditions import Atom, Condition, Conjunction
 from rulelearn.language.terms import Variable
-from rulelearn.learners.relational.bodies import in_head, normal, occurrences
-from rulelearn.learners.relational.features import MOST_FAN_OUT, Tests, any_in_run
-from rulelearn.learners.relational.links import Link, links, typed_variables
-from rulelearn.learners.relational.schema import FEW, Argument, Domain
+from rulelearn.learners.relational import extensions
+from rulelearn.learners.relational.bodies import normal
+from rulelearn.learners.relational.extensions import NEW, Extension
+from rulelearn.learners.relational.features import Tests, any_in_run
+from rulelearn.learners.relational.links import Link, links
+from rulelearn.learners.relational.schema import Domain
 from rulelearn.learners.relational.scoring import gain, label_bits
 from rulelearn.learners.relational.slots import Columns, Slot, all_tests, attributes, pairings
 from rulelearn.learners.relational.task import Task
@@ -33,6 +34,13 @@ BATCH_ROWS = 8000
 HOPE = 0.25
 """A refinement is worth following if it gains this share of its price."""
 
+CONVINCING = 0.3
+"""The score of a refinement past which nothing further off is looked for."""
+
+MOST_LINKS = 4
+DEEP_BITS = 80
+"""The least label bits that could pay for a longer look-ahead."""
+
 
 class Proposal(NamedTuple):
     """`score` is the share of the sample's label bits that the conditions save, net of price."""
@@ -42,136 +50,120 @@ class Proposal(NamedTuple):
     conditions: Conjunction
 
 
-@dataclass(frozen=True)
-class Extension:
-    """The rows that a link makes of a table, and how many examples of each class took part."""
-
-    conditions: Conjunction
-    owners: Codes
-    values: Codes
-    totals: tuple[int, int]
-
-
-def refinements(task: Task, body: Conjunction, cover: Codes, most: int) -> list[Conjunction]:
+def refinements(
+    task: Task, body: Conjunction, cover: Codes, most: int, looks_far: bool = False
+) -> list[Conjunction]:
     """The most promising longer bodies, best first."""
-    domains = _variables(task, body)
-    table = _sample(task, body, cover, list(domains))
+    domains = extensions.open_variables(task, body)
+    table = extensions.sample(task, body, cover, list(domains))
     if table is None:
         return []
-    proposals = sorted(_proposals(task, body, domains, table, most), key=lambda p: -p.score)
-    bodies: dict[tuple[int, int], list[Conjunction]] = defaultdict(list)
+    refiner = Refiner(task, body, domains, table, most)
+    proposals = list(refiner.near())
+    if looks_far and label_bits(*task.counts(cover)) > DEEP_BITS:
+        further = refiner.far()
+        while (
+            all(p.score < CONVINCING for p in proposals)
+            and (found := next(further, None)) is not None
+        ):
+            proposals += found
+    alike: Counter[tuple[int, int]] = Counter()
     chosen: list[Conjunction] = []
-    for proposal in proposals:
+    for proposal in sorted(proposals, key=lambda proposal: -proposal.score):
         # Many refinements have the same counts because they say the same.
-        if len(chosen) < most and len(bodies[proposal.counts]) < 2:
+        if len(chosen) < most and alike[proposal.counts] < 2:
             longer = normal((*body, *proposal.conditions))
             if longer not in chosen and task.fits([longer]):
-                bodies[proposal.counts].append(longer)
+                alike[proposal.counts] += 1
                 chosen.append(longer)
     return chosen
 
 
-def _variables(task: Task, body: Conjunction) -> dict[Variable, Domain]:
-    """The variables to build on. One that nothing tests yet and that has many values is left."""
-    domains = typed_variables(task.head, body, task.schema)
-    uses = occurrences(body)
-    for atom in body:
-        if isinstance(atom, Atom):
-            idle = [t for t in atom.arguments if isinstance(t, Variable) and uses[t] == 1]
-            idle = [variable for variable in idle if not in_head(variable)]
-            inputs = tuple(i for i, term in enumerate(atom.arguments) if term not in idle)
-            if idle and inputs and task.schema.fan_out(Predicate.of(atom), inputs) > MOST_FAN_OUT:
-                domains = {v: domain for v, domain in domains.items() if v not in idle}
-    return domains
+class Refiner:
+    """Proposes refinements of one body, from a table of its bindings."""
 
+    def __init__(
+        self,
+        task: Task,
+        body: Conjunction,
+        domains: dict[Variable, Domain],
+        table: Bindings,
+        most: int,
+    ) -> None:
+        self._task, self._body, self._domains, self._table, self._most = (
+            task,
+            body,
+            domains,
+            table,
+            most,
+        )
+        self._links = [
+            link
+            for link in links(domains, domains, task.features)
+            if not (link.is_functional and any(_repeats(atom, link, domains) for atom in body))
+        ]
+        self._columns = Columns(table, task)
+        self._slots, checks = _slots(task, domains, self._links, "_a")
+        self._tests = all_tests(
+            self._columns, self._slots, checks, pairings(self._slots, [], task), task
+        )
+        self._branching = [link for link in self._links if not link.is_functional]
+        words = self._tests.bits.shape[1] / 8 / len(domains) + 2 * task.effort.pairs
+        share = task.effort.words / words / max(1, len(self._branching))
+        self._rows = int(np.clip(share, task.effort.rows // 5, task.effort.rows))
 
-def _sample(task: Task, body: Conjunction, cover: Codes, kept: list[Variable]) -> Bindings | None:
-    """The bindings of as many covered examples of each class as the effort allows."""
-    positives, _ = task.counts(cover)
-    database = task.limited(4 * task.effort.rows)
-    size = task.effort.examples
-    while size >= 4:
-        examples = np.concatenate([cover[:positives][:size], cover[positives:][:size]])
-        start = matched(task.head, task.rows[examples], database).plus({ROW: examples})
-        try:
-            table = solve(body, start, database, [ROW, *kept])
-            return table.where(
-                _within(task, table[ROW], np.ones(table.size, int), task.effort.rows)[0]
+    def near(self) -> Iterator[Proposal]:
+        """A test, or a link and a test."""
+        task, table = self._task, self._table
+        cases = list(extensions.cases(task, self._domains, table))
+        bits = self._tests.bits[np.concatenate([case.owners for case in cases])]
+        yield from _best(task, replace(self._tests, bits=bits), cases, table, self._most)
+        found = []
+        for link in self._branching:
+            if extension := extensions.linked(task, link, table, self._rows):
+                found += [extension, extensions.another(task, link, extension, self._body, table)]
+        yield from self._scored(filter(None, found))
+
+    def far(self) -> Iterator[list[Proposal]]:
+        """Chains of ever more links and a test, as long as there are few enough chains."""
+        task, table, room = self._task, self._table, self._task.effort.far_links
+        functional = [link for link in self._links if link.is_functional and link.outputs]
+        found = (
+            extensions.linked(task, link, table, self._rows)
+            for link in functional + self._branching
+        )
+        chains = [
+            chain for chain in found if chain and any(map(task.features.leads_on, chain.sources))
+        ]
+        unscored = [chain for chain in chains if len(chain.owners) <= table.size]
+        for _ in range(MOST_LINKS - 1):
+            longer = (
+                e for chain in chains for e in extensions.onward(task, chain, table, self._rows)
             )
-        except TooLarge:
-            size = min(size, len(examples)) // 3
-    return None
+            if len(chains) * 2 > room or len(chains := list(islice(longer, room + 1))) > room:
+                chains = []
+            yield list(self._scored(unscored + chains))
+            unscored, room = [], room - len(chains)
 
-
-def _within(task: Task, examples: Codes, counts: Codes, most: int) -> tuple[Mask, tuple[int, int]]:
-    """The rows of the first examples of each class that make few enough rows, and how many."""
-    starts = run_starts(examples)
-    keep = np.ones(len(examples), bool)
-    if counts.sum() > most:
-        split = int(examples.searchsorted(task.positives))
-        sizes = counts[:split].sum(), counts[split:].sum()
-        before = counts.cumsum() - counts
-        before[split:] -= sizes[0]
-        room = max(most // 2, most - min(sizes))
-        keep = (before[starts] < room).repeat(np.diff(starts, append=len(examples)))
-        starts = starts[keep[starts]]
-    return keep, task.counts(examples[starts])
-
-
-def _proposals(
-    task: Task, body: Conjunction, domains: dict[Variable, Domain], table: Bindings, most: int
-) -> Iterator[Proposal]:
-    found = [
-        link
-        for link in links(domains, domains, task.features)
-        if not (link.is_functional and any(_repeats(atom, link, domains) for atom in body))
-    ]
-    columns = Columns(table, task)
-    slots, checks = _slots(task, domains, found, "_a")
-    tests = all_tests(columns, slots, checks, pairings(slots, [], task), task)
-    totals = task.counts(table[ROW][run_starts(table[ROW])])
-    everything = Extension((), np.arange(table.size), np.zeros(0), totals)
-    cases = [everything, *_cases(task, domains, table, totals)]
-    owners = np.concatenate([case.owners for case in cases])
-    yield from _best(task, replace(tests, bits=tests.bits[owners]), cases, table[ROW][owners], most)
-    by_types: dict[tuple[Domain, ...], list[Link]] = defaultdict(list)
-    for link in found:
-        if not link.is_functional or (task.effort.is_loose and link.outputs):
-            homes = (task.schema.home[Argument(link.predicate, i)] for i in link.outputs)
-            by_types[tuple(homes)].append(link)
-    words = tests.bits.shape[1] / 8 / len(domains) + 2 * task.effort.pairs
-    share = task.effort.words / words / max(1, sum(map(len, by_types.values())))
-    rows = int(np.clip(share, task.effort.rows // 5, task.effort.rows))
-    for types, group in by_types.items():
-        new = {Variable(f"_n{k}"): domain for k, domain in enumerate(types)}
-        further = list(links(domains | new, new, task.features))
-        new_slots, checks = _slots(task, new, further, "_b")
-        pairs = pairings(new_slots, slots, task)
-        for batch in _batches(
-            e for link in group for e in _extensions(task, link, body, table, rows)
-        ):
-            owners = np.concatenate([extension.owners for extension in batch])
-            values = np.concatenate([extension.values for extension in batch])
-            wider = table.take(owners).plus(dict(zip(new, values.T, strict=True)))
-            tests = all_tests(
-                Columns(wider, task, (columns, owners)), new_slots, checks, pairs, task
+    def _scored(self, found: Iterable[Extension]) -> Iterator[Proposal]:
+        task, table = self._task, self._table
+        by_types: dict[tuple[Domain, ...], list[Extension]] = defaultdict(list)
+        for extension in found:
+            by_types[tuple(task.schema.home[source] for source in extension.sources)].append(
+                extension
             )
-            yield from _best(task, tests, batch, wider[ROW], most)
-
-
-def _cases(
-    task: Task, domains: dict[Variable, Domain], table: Bindings, totals: tuple[int, int]
-) -> Iterator[Extension]:
-    """The rows for each value of a category in the head. Alone, such a value may gain nothing."""
-    split = table[ROW].searchsorted(task.positives)
-    for variable in filter(in_head, domains):
-        named = domains[variable].constants
-        named = named[Ranks(table[variable][:split]).has(named)]
-        if len(named) <= 2 * FEW and np.ptp(table[variable]):
-            for code in named.tolist():
-                test = Comparison(variable, "=", task.database.constants.values[code])
-                yield Extension(
-                    (test,), (table[variable] == code).nonzero()[0], np.zeros(0), totals
+        for types, group in by_types.items():
+            new = {Variable(f"{NEW}{k}"): domain for k, domain in enumerate(types)}
+            further = list(links(self._domains | new, new, task.features))
+            slots, checks = _slots(task, new, further, "_b")
+            pairs = pairings(slots, self._slots, task)
+            for batch in _batches(group):
+                owners = np.concatenate([extension.owners for extension in batch])
+                values = np.concatenate([extension.values for extension in batch])
+                wider = table.take(owners).plus(dict(zip(new, values.T, strict=True)))
+                columns = Columns(wider, task, (self._columns, owners))
+                yield from _best(
+                    task, all_tests(columns, slots, checks, pairs, task), batch, table, self._most
                 )
 
 
@@ -192,37 +184,9 @@ def _slots(
     return slots + attributes(functional, prefix, task), checks
 
 
-def _extensions(
-    task: Task, link: Link, body: Conjunction, table: Bindings, most: int
-) -> Iterator[Extension]:
-    """The link's rows; and if the body has its like, those where the two lead to other values."""
-    atom = link.atom("_n")
-    order, starts, counts = lookup(atom, table, task.database)
-    task.meter.rows(table.size)
-    if not counts[: table[ROW].searchsorted(task.positives)].any():
-        return
-    keep, totals = _within(task, table[ROW], counts, most)
-    owners, members = spread(starts, counts * keep)
-    values = task.database[link.predicate].rows[order[members]][:, link.outputs]
-    if not len(owners) or len(owners) > 4 * task.effort.rows:
-        return
-    yield Extension((atom,), owners, values, totals)
-    twins = [
-        twin.arguments[link.outputs[0]]
-        for twin in body
-        if isinstance(twin, Atom) and link.is_like(twin)
-    ]
-    twins = [twin for twin in twins if isinstance(twin, Variable) and twin in table.columns]
-    if twins:
-        differs = np.logical_and.reduce([table[twin][owners] != values[:, 0] for twin in twins])
-        tests = (Comparison(twin, "!=", Variable("_n0")) for twin in twins)  # type: ignore[arg-type]
-        if differs.any():
-            yield Extension((atom, *tests), owners[differs], values[differs], totals)
-
-
-def _batches(extensions: Iterator[Extension]) -> Iterator[list[Extension]]:
+def _batches(found: list[Extension]) -> Iterator[list[Extension]]:
     batch: list[Extension] = []
-    for extension in extensions:
+    for extension in found:
         batch.append(extension)
         if sum(len(member.owners) for member in batch) >= BATCH_ROWS:
             yield batch
@@ -232,15 +196,17 @@ def _batches(extensions: Iterator[Extension]) -> Iterator[list[Extension]]:
 
 
 def _best(
-    task: Task, tests: Tests, batch: Sequence[Extension], examples: Codes, most: int
+    task: Task, tests: Tests, batch: Sequence[Extension], table: Bindings, most: int
 ) -> Iterator[Proposal]:
     """The best pairs of an extension and a test. The rows are in order of both."""
     numbers = np.arange(len(batch)).repeat([len(extension.owners) for extension in batch])
+    examples = table[ROW][np.concatenate([extension.owners for extension in batch])]
     starts = run_starts(numbers * len(task.rows) + examples)
     groups = 2 * numbers[starts] + (examples[starts] >= task.positives)
     counts = _bit_counts(any_in_run(tests.bits, starts), groups, 2 * len(batch))
     task.meter.charge(3e-9 * len(starts) * tests.bits.shape[1] + 3e-8 * counts.size)
-    totals = np.array([extension.totals for extension in batch])
+    firsts = run_starts(table[ROW])
+    totals = np.array([task.counts(table[ROW][firsts[e.sampled[firsts]]]) for e in batch])
     p, n = counts[0::2], counts[1::2]
     which, bits = ((p * totals[:, 1:] > n * totals[:, :1]) & np.isfinite(tests.prices)).nonzero()
     p, n, (positives, negatives) = p[which, bits], n[which, bits], totals[which].T

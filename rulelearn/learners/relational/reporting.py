@@ -81,7 +81,8 @@ def _why_none(task: Task, pool: Iterable[Conjunction]) -> str:
 
 
 def _covering(task: Task, p: int, n: int) -> str:
-    return f"{p:,} of {_counted(task.positives, 'positive')} and {n:,} of {_counted(task.negatives, 'negative')}"
+    positives = _counted(task.positives, "positive")
+    return f"{p:,} of {positives} and {n:,} of {_counted(task.negatives, 'negative')}"
 
 
 def _counted(count: int, noun: str) -> str:

@@ -148,7 +148,7 @@ class Schema:
         return np.array([code for code in codes if not isinstance(spelt[code], float)], int)
 
     def _domain(self, group: list[int], overlaps: _Overlaps) -> Domain:
-        fitting = overlaps.fit[group].any(axis=0).nonzero()[0].tolist()
+        fitting = np.flatnonzero(overlaps.fit[group].any(axis=0)).tolist()
         arguments = [self.arguments[i] for i in fitting]
         values = Ranks(np.concatenate([self.values(argument).codes for argument in arguments]))
         is_ordered = bool(overlaps.is_ordered[group[0]])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
@@ -20,6 +19,7 @@ from rulelearn.language.conditions import (
     Membership,
     Not,
     substitute,
+    terms,
     variables,
 )
 from rulelearn.language.terms import Term, Variable
@@ -30,7 +30,7 @@ THRESHOLD_BITS = 5.0
 COMPARISON_BITS = 4.0
 RULE_BITS = 2.0
 GUARD_BITS = 4.0
-REPEAT_BITS = 3.0
+REPEAT_BITS = 2.5
 STRANGER_BITS = 6.0
 """For an atom about another of the isolated individuals than the example's own."""
 
@@ -73,20 +73,32 @@ class Prices:
 
     def of_rules(self, bodies: Sequence[Conjunction]) -> float:
         """A condition that has been written once is pointed to after that."""
-        shapes = Counter(shape for body in bodies for shape in self._shapes(body))
-        repeats = ((price, uses - 1) for (_, price), uses in shapes.items())
-        conditions = sum(price + min(price, REPEAT_BITS) * more for price, more in repeats)
-        return conditions + sum(RULE_BITS + self.guards(body) for body in bodies)
+        total, written = sum(RULE_BITS + self.guards(body) for body in bodies), set()
+        for whole, outline, price, constants in (s for body in bodies for s in self._shapes(body)):
+            if outline in written:
+                price = min(price, REPEAT_BITS + constants * (whole not in written))
+            total += price
+            written |= {whole, outline}
+        return total
 
     def _guards_of(self, body: Conjunction) -> float:
         """The price of the conditions that would have to be added to bind the head's variables."""
         bound = sum(map(in_head, bound_variables(body)))
         return GUARD_BITS * (self._schema.target.arity - bound)
 
-    def _shapes_of(self, body: Conjunction) -> list[tuple[str, float]]:
-        """Each condition, without the names of its inner variables, and its price."""
+    def _shapes_of(self, body: Conjunction) -> list[tuple[str, str, float, float]]:
+        """Each condition without its inner variables, then without constants too, and the prices
+        of the condition and of its constants.
+        """
         unnamed: dict[Term, Term] = {v: X for v in variables(body) if not in_head(v)}
-        return [(repr(substitute(c, unnamed)), self._condition(c)) for c in body]
+        shapes = []
+        for condition in body:
+            named: list[Any] = [t for t in terms([condition]) if not isinstance(t, Variable)]
+            whole = substitute(condition, unnamed)
+            outline = substitute(whole, dict.fromkeys(named, Y))
+            constants = sum(map(self.term, named))
+            shapes.append((repr(whole), repr(outline), self._condition(condition), constants))
+        return shapes
 
     def term(self, term: Any) -> float:
         return 0.5 if isinstance(term, Variable) else self._constant.get(term, THRESHOLD_BITS)

@@ -44,13 +44,13 @@ Worth = Callable[[Node], float]
 def search(
     task: Task, examples: Codes, worth: Worth, patience: int, start: Conjunction = ()
 ) -> list[Node]:
-    """The rules met on the way to the one that is worth most, from a start that covers the examples."""
+    """The rules met on the way to the one worth most, from a start that covers the examples."""
     root = Node(start, examples, *task.counts(examples), price=task.price(start))
     found, beam = [root], [root]
     seen = {examples.tobytes(): root.price}
     record, stale = worth(root), 0
     for _ in range(MOST_STEPS):
-        children = [child for node in beam for child in _children(task, node)]
+        children = [child for node in beam for child in _children(task, node, node is root)]
         children = list(_novel(sorted(children, key=lambda node: -node.promise), seen))
         found += children
         best = max(map(worth, children), default=record)
@@ -67,17 +67,12 @@ def _at_best(node: Node) -> Node:
     return replace(node, n=0, saved=saved, price=node.price + LEAST_STEP_BITS)
 
 
-def _children(task: Task, parent: Node) -> Iterator[Node]:
+def _children(task: Task, parent: Node, is_root: bool) -> Iterator[Node]:
     key = parent.body, parent.cover.tobytes()
     if key not in task.refined:
         width = task.effort.beam
-        found = _covers(
-            task,
-            parent,
-            refinements(
-                task, parent.body, parent.cover, 2 + width // 2 + (0 if parent.body else width // 2)
-            ),
-        )
+        most = 2 + (width if is_root else width // 2)
+        found = _covers(task, parent, refinements(task, parent.body, parent.cover, most, is_root))
         if not parent.body and all(task.counts(cover) != (parent.p, 0) for _, cover in found):
             found += _covers(task, parent, chains(task, parent.cover, min(width, 3)))
         task.refined[key] = found

@@ -52,7 +52,7 @@ def exact_price(task: Task, price: float) -> float:
 
 
 def _labels(task: Task, p: Any, n: Any) -> Any:
-    """The mean of two counts of bits: of the labels, and of the errors with the classes balanced."""
+    """The mean of two counts of bits: of the labels, and of the errors with balanced classes."""
     positives, negatives = task.positives, max(task.negatives, 1)
     plain = label_bits(positives, negatives) - gain(p, n, positives, negatives)
     size = 4 * positives * negatives / (positives + negatives)  # The effective sample size.

@@ -15,11 +15,14 @@ from rulelearn.language.conditions import Atom, Conjunction
 from rulelearn.learners.relational.bodies import head_atom
 from rulelearn.learners.relational.effort import Effort, Meter
 from rulelearn.learners.relational.features import Features
-from rulelearn.learners.relational.schema import Schema
+from rulelearn.learners.relational.schema import Argument, Schema
 from rulelearn.learners.relational.scoring import label_bits
 
 AMPLE_BITS = 100
 """Labels that hold less than this cannot pay for any rule, so prices are cut in proportion."""
+
+
+CROWDED_THRIFT = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +59,14 @@ class Task:
 
     @cached_property
     def thrift(self) -> float:
-        """What a bit of rule weighs against a bit of label."""
-        return min(1.0, float(label_bits(self.positives, self.negatives)) / AMPLE_BITS)
+        """What a bit of rule weighs against a bit of label.
+
+        When the examples are many pairings of a few individuals, most ways to write a condition
+        say the same, so there is less chance in one that fits than its price supposes.
+        """
+        individuals = len(self.schema.home[Argument(self.schema.target, 0)].values)
+        most = CROWDED_THRIFT if self.positives > 4 * individuals else 1.0
+        return min(most, float(label_bits(self.positives, self.negatives)) / AMPLE_BITS)
 
     def price(self, body: Conjunction) -> float:
         return self.thrift * (self.features.prices(body) + self.features.prices.guards(body))
@@ -67,8 +76,14 @@ class Task:
         positives = int(examples.searchsorted(self.positives))
         return positives, len(examples) - positives
 
+    def some(self, examples: Codes, most: int) -> Codes:
+        """The first so many of each class."""
+        split, _ = self.counts(examples)
+        return np.concatenate([examples[:split][:most], examples[split:][:most]])
+
     def tally(self, mask: Mask) -> tuple[int, int]:
-        return np.count_nonzero(mask[: self.positives]), np.count_nonzero(mask[self.positives :])
+        positives = int(np.count_nonzero(mask[: self.positives]))
+        return positives, int(np.count_nonzero(mask)) - positives
 
     def covered(self, body: Conjunction, examples: Codes) -> Codes | None:
         """Those of the examples that the body covers, or None if it is too costly to run."""
@@ -78,7 +93,7 @@ class Task:
                     covers(self.head, body, self.rows[part], self.database)
                     for part in np.array_split(examples, parts)
                 ]
-                return examples[np.concatenate(masks)]  # type: ignore[no-any-return]
+                return examples[np.concatenate(masks)]
             except TooLarge:
                 continue
         return None

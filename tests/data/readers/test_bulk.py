@@ -12,8 +12,9 @@ from rulelearn.language.parsing import parse_statements
 from rulelearn.language.rules import Rule
 
 WORDS = [
-    *"a J 7 -2 1.5 007 1e3 10-14 2024-03-01 St.Louis C# 15% 红桃 and not a-b x_1 .5 5. #a".split(),
-    *['"a, b"', '"(x"', '"# no"', "'q'", "“z”", '"\\"("', "it's", "?v", "f(a)", "[1, 2]", "a->b"],
+    *["a", "J", "7", "-2", "1.5", "007", "1e3", "10-14", "2024-03-01", "St.Louis", "C#", "15%"],
+    *["红桃", "and", "not", "a-b", "x_1", ".5", "5.", "#a", '"a, b"', '"(x"', '"# no"', "'q'"],
+    *["“z”", '"\\"("', "it's", "?v", "f(a)", "[1, 2]", "a->b"],
 ]
 NAMES = ["p", "or_else", "then1", "花色", "`a b`", "`p`", "in", "score", "pos", "neg", "not", "7"]
 JOINTS = [

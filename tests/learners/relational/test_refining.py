@@ -11,7 +11,7 @@ from rulelearn.engine.datalog.joins import ROW
 from rulelearn.language.conditions import Atom
 from rulelearn.language.parsing import parse_conditions
 from rulelearn.learners.options import Options
-from rulelearn.learners.relational import features, refining
+from rulelearn.learners.relational import extensions, features, refining
 from rulelearn.learners.relational.bodies import normal
 from rulelearn.learners.relational.effort import EFFORTS
 from rulelearn.learners.relational.learning import Learner
@@ -50,10 +50,11 @@ def test_every_proposal_counts_what_it_covers(start, dense_bytes, monkeypatch):
     monkeypatch.setattr(refining, "HOPE", 0)
     task, body = random_task(), parse_conditions(start)
     cover = task.covered(body, np.arange(len(task.rows)))
-    domains = refining._variables(task, body)
-    table = refining._sample(task, body, cover, list(domains))
+    domains = extensions.open_variables(task, body)
+    table = extensions.sample(task, body, cover, list(domains))
     assert set(table[ROW]) == set(cover)
-    proposals = list(refining._proposals(task, body, domains, table, 40))
+    refiner = refining.Refiner(task, body, domains, table, 30)
+    proposals = [*refiner.near(), *next(refiner.far())[:60]]
     assert len(proposals) > 150
     for proposal in proposals:
         longer = normal((*body, *proposal.conditions))
