@@ -91,7 +91,7 @@ def peers(given):
     for kind in given.kinds:
         train, test = train_and_test(given.bench, kind, 200_000)
         many = test.take(np.arange(1_000_000) % TEST_ROWS)
-        for name in OURS:
+        for name in given.methods:
             seconds, model = fit(train, name)
             predicting, said = timed(lambda model=model, many=many: model.predict(many), 3)
             yield kind, name, seconds, 100 * np.mean(said == _array(many.columns[-1])), predicting
@@ -109,7 +109,7 @@ def threads(given):
     yield "table", "method", "1 thread, s", "2 threads, s", "speed-up", "same tree"
     for kind in given.kinds:
         train, _ = train_and_test(given.bench, kind, 200_000)
-        for name in OURS:
+        for name in given.methods:
             (one, first), (two, second) = (fit(train, name, n, time.perf_counter) for n in (1, 2))
             yield kind, name, one, two, one / two, first.tree == second.tree
 
@@ -121,7 +121,7 @@ def scaling(given):
         size = sum(
             getattr(c, "codes" if hasattr(c, "codes") else "numbers").nbytes for c in large.columns
         )
-        for name in OURS:
+        for name in given.methods:
             small, _ = fit(large.take(slice(200_000)), name)
             tracemalloc.start()
             seconds, _ = fit(large, name, repeats=1)
@@ -153,9 +153,9 @@ def odd_tables():
 
 
 def shapes(given):
-    yield "table", *(f"{name}, CPU s" for name in OURS)
+    yield "table", *(f"{name}, CPU s" for name in given.methods)
     for description, table in odd_tables():
-        yield description, *(fit(table, name, repeats=2)[0] for name in OURS)
+        yield description, *(fit(table, name, repeats=2)[0] for name in given.methods)
 
 
 if __name__ == "__main__":
@@ -165,6 +165,7 @@ if __name__ == "__main__":
     parser.add_argument("--kinds", nargs="+", default=KINDS)
     parser.add_argument("--rscript", default="Rscript", help="of an R that has C50")
     parser.add_argument("--ydf-python", default="python", help="a Python that has ydf")
+    parser.add_argument("--methods", nargs="+", default=list(OURS), choices=OURS)
     given = parser.parse_args()
     lines = parts[given.part](given)
     print_table(next(lines), lines)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,10 @@ from rulelearn.engine.compiling import Kernel, borrows, helper
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
 """One element of a structured array. Writing to a field writes to the array."""
+
+as_int = cast(Callable[[Any], int], np.int64)
+as_bool = cast(Callable[[Any], bool], np.bool_)
+"""To Numba `int(x)` may be narrow and `False` is a type; each would compile a helper anew."""
 
 NONE = -1
 """No column (a leaf), no branch, or no node."""
@@ -119,7 +123,7 @@ def branch_of(node: Record, links: Array, cell: float) -> int:
         if (link["key"] - key) * by_value == 0:
             linked = link["branch"] + (link["branch"] == NONE) * (other - NONE)
             return int(linked * by_value + (cell > threshold))
-    low, high = np.int64(node["link"]), np.int64(node["link"] + node["links"])
+    low, high = as_int(node["link"]), as_int(node["link"] + node["links"])
     while low < high:
         middle = (low + high) // 2
         if links[middle]["key"] == key:

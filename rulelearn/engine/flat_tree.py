@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -78,18 +79,20 @@ class FlatTree:
 
     def to_tree(self) -> Tree:
         """The same tree as values of the language."""
+        columns, answers = (self.shape.nodes[name].tolist() for name in ("column", "answer"))
+        starts, conclusion = self.tallies.starts.tolist(), cache(self._conclusion)
+        counts = self._counts(self.tallies.classes, self.tallies.weights)
         nodes: list[Node] = []
         pending: list[tuple[int, int, Conjunction]] = [(0, NONE, ())]
         while pending:
             index, parent, conditions = pending.pop()
-            node = self.shape.nodes[index]
-            if node["column"] == NONE:
-                entries = slice(*self.tallies.starts[index : index + 2])
-                counts = self._counts(self.tallies.classes[entries], self.tallies.weights[entries])
-                nodes.append(Node(parent, conditions, self._conclusion(node["answer"]), counts))
+            if columns[index] == NONE:
+                own = counts[starts[index] : starts[index + 1]]
+                nodes.append(Node(parent, conditions, conclusion(answers[index]), own))
                 continue
-            branches = branch_conditions(self.shape, node, self.inputs)
-            pending += [(node["first"] + b, len(nodes), branches[b]) for b in reversed(branches)]
+            node = self.shape.nodes[index]
+            branches, first = branch_conditions(self.shape, node, self.inputs), int(node["first"])
+            pending += [(first + b, len(nodes), branches[b]) for b in reversed(branches)]
             nodes.append(Node(parent, conditions))
         totals = self._totals()
         counts = self._counts(np.flatnonzero(totals), totals[totals > 0])
@@ -111,7 +114,7 @@ class FlatTree:
     def _counts(self, classes: Array, weights: Array) -> Counts:
         """Twelve digits hide the order in which the weights were added."""
         names = self.target.values if isinstance(self.target, Categories) else ("rows",)
-        rounded = (plain(float(f"{weight:.12g}")) for weight in weights.tolist())
+        rounded = map(cache(lambda weight: plain(float(f"{weight:.12g}"))), weights.tolist())
         return tuple(zip((names[code] for code in classes.tolist()), rounded, strict=True))
 
 
@@ -129,7 +132,7 @@ def leaves_reached(
     recodings = [_recoding(column, inputs[index]) for index, column in columns.items()]
     block = max(1024, BLOCK_CELLS // (len(columns) + 1))
     starts = range(0, rows, block)
-    kernel = walk.sized(8 * leaves.size * np.log2(len(shapes[0].nodes)))
+    kernel = walk.sized(2 * leaves.size * np.log2(len(shapes[0].nodes)))
     threads = max(1, min(threads, len(starts) // 4))
 
     def walk_blocks(turn: int) -> None:

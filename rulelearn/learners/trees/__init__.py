@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from rulelearn.engine.flat_nodes import Array, Nodes
 from rulelearn.engine.flat_tree import FlatTree
 from rulelearn.learners.options import Options
 from rulelearn.learners.task import Task
-from rulelearn.learners.trees.cost_complexity import Grow, cut_back, grow_and_prune
+from rulelearn.learners.trees.cost_complexity import Grow, cut_back, prune_by_cost
 from rulelearn.learners.trees.encoding import encode
 from rulelearn.learners.trees.finishing import finish
 from rulelearn.learners.trees.jobs import Grower
@@ -31,16 +32,7 @@ def learn_tree(task: Task, method: str, options: Options, log: Log) -> FlatTree:
     if method in ("id3", "cls"):
         task = replace(task, inputs=tuple(map(_codes_as_categories, task.inputs)))
     with log.progress("Growing a tree (the first large one compiles the code)") as show:
-        grower = Grower(task, encode(task), _recipe(method, options), options.cores, show)
-        if method == "cart" and options.prune:
-            shape = grow_and_prune(
-                task, _grow(grower, options, log), _grow(grower, options, Log()), log
-            )
-        else:
-            shape = _grow(grower, options, log)(np.arange(len(task), dtype=np.uint32), task.weights)
-        if method == "c45":
-            shape = _prune_as_c45(shape, grower, options.prune)
-        del grower
+        shape = _grow_and_prune(task, method, options, log, show)
         tree = finish(shape, task, options.min_leaf or 0, options.cores)
     if options.timeout is not None:
         log.note("A tree is always grown to its end; --max-depth is what shortens the work.")
@@ -49,10 +41,25 @@ def learn_tree(task: Task, method: str, options: Options, log: Log) -> FlatTree:
     return tree
 
 
-def _recipe(method: str, options: Options) -> Recipe:
+def _grow_and_prune(
+    task: Task, method: str, options: Options, log: Log, show: Callable[[float], None]
+) -> Nodes:
+    # Weights count as rows, so shares that sum to 1 would be too few to split.
+    unit = 1.0 if task.weights is None else min(1.0, float(task.weights.mean()))
+    if task.weights is not None:
+        task = replace(task, weights=task.weights / unit)
+    grower = Grower(task, encode(task), _recipe(method, options, unit), options.cores, show)
+    grow = _grow(grower, options, log)
+    if method == "cart" and options.prune:
+        return prune_by_cost(task, grow, _grow(grower, options, Log()), log)
+    shape = grow(np.arange(len(task), dtype=np.uint32), task.weights)
+    return _prune_as_c45(shape, grower, options.prune) if method == "c45" else shape
+
+
+def _recipe(method: str, options: Options, unit: float) -> Recipe:
     recipe = RECIPES[method]
     return recipe._replace(
-        least_branch=float(options.min_leaf or recipe.least_branch),
+        least_branch=options.min_leaf / unit if options.min_leaf else recipe.least_branch,
         min_gain=float(options.min_gain or 0),
         max_depth=UNLIMITED if options.max_depth is None else int(options.max_depth),
     )

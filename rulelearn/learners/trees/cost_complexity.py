@@ -19,6 +19,9 @@ FOLDS = 10
 MOST_CROSS_VALIDATED = 20_000
 """With more distinct rows than this, one fold is enough to choose the price."""
 
+WIDE_ROWS, WIDE_CELLS = 2000, 1_000_000
+"""Past both of these, one fold will do, and ten would be slow."""
+
 MOST_HELD_OUT = 10_000
 
 PRICES = np.geomspace(1e-9, 1, 150)
@@ -27,10 +30,11 @@ PRICES = np.geomspace(1e-9, 1, 150)
 Grow = Callable[[Array, Array | None], Nodes]
 
 
-def grow_and_prune(task: Task, grow: Grow, grow_quietly: Grow, log: Log) -> Nodes:
+def prune_by_cost(task: Task, grow: Grow, grow_quietly: Grow, log: Log) -> Nodes:
     """The subtree whose price has the least loss on held-out rows; of equals, the smallest."""
     rows, weights = distinct_rows(task)
-    if len(rows) > MOST_CROSS_VALIDATED:
+    is_wide = len(rows) > WIDE_ROWS and len(rows) * len(task.inputs) > WIDE_CELLS
+    if len(rows) > MOST_CROSS_VALIDATED or is_wide:
         how, fold = (
             "held-out rows",
             Fold.of(rows, weights, 0, max(FOLDS, len(rows) // MOST_HELD_OUT)),
@@ -75,6 +79,7 @@ def node_losses(shape: Nodes, task: Task, rows: Array, weights: Array) -> Array:
     parents = np.full(len(nodes), NONE, np.int32)
     first, branches = nodes["first"][inner], nodes["branches"][inner]
     parents[spans(first, branches)] = np.repeat(inner, branches)
+    truth: Array
     if isinstance(part.target, Categories):
         truth, weights = part.target.codes, weights * task.class_weights()[part.target.codes]
     else:
@@ -91,7 +96,7 @@ def node_losses(shape: Nodes, task: Task, rows: Array, weights: Array) -> Array:
 def _losses_by_price(shape: Nodes, losses: Array) -> Array:
     size, totals = len(shape.nodes), np.zeros(len(PRICES))
     inner, prices = np.flatnonzero(shape.nodes["column"] != NONE), PRICES * shape.nodes["risk"][0]
-    _raise_prices.sized(len(PRICES) * size)(
+    _raise_prices.sized(len(PRICES) * size / 2)(
         shape.nodes, losses, prices, inner, np.empty((size, 2)), totals
     )
     return totals

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import NONE, Array, Record
+from rulelearn.engine.flat_nodes import NONE, Array, Record, as_bool
 from rulelearn.learners.trees.criteria import purity, term, x_log_x
 from rulelearn.learners.trees.recipes import Recipe
 from rulelearn.learners.trees.scanning import (
@@ -74,7 +74,7 @@ def find_threshold(
             penalty = math.log2(choices) if choices else -np.inf
             cut = scan(criterion, entries, runs, count, here, sides, whole, penalty)
         else:
-            cut = _sweep(criterion, order, known, np.bool_(False), here, slots, sides)
+            cut = _sweep(criterion, order, known, as_bool(False), here, slots, sides)
             choices = cut.choices
         if cut.steps == 0:
             continue

@@ -68,7 +68,7 @@ def encode(task: Task) -> Data:
     columns["ordered"] = [isinstance(column, Numbers) for column in task.inputs]
     columns["has_gaps"] = [column.missing.any() for column in task.inputs]
     columns["slots"] = [_slots(*pair) for pair in zip(task.inputs, small, strict=True)]
-    for index in np.flatnonzero(columns["ordered"] & ~listed):
+    for index in np.flatnonzero(columns["ordered"] & ~listed).tolist():
         columns["least"][index] = np.fmin.reduce(as_cells(task.inputs[index]))
     bytes_first = np.argsort(listed, kind="stable")
     ends = np.append(0, np.cumsum(columns["slots"][bytes_first]))
@@ -84,7 +84,7 @@ def encode(task: Task) -> Data:
     codes = _row_by_row([column_codes for column_codes, _ in counted], len(task))
     first_slots = ends[: len(counted) + 1].astype(np.uint32)
     if isinstance(task.target, Numbers):
-        quantities = np.require(task.target.numbers, np.float64, "CW")
+        quantities = np.require(task.target.numbers, np.float64, ["C", "W"])
         return Data(
             columns, codes, first_slots, keys, np.zeros(0, np.uint32), np.ones(1), quantities
         )

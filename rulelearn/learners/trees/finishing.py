@@ -46,7 +46,9 @@ def _count_leaves(shape: Nodes, task: Task, leaves: Array) -> Tallies:
     """Also gives each leaf that has rows the answer that they call for."""
     answers = shape.nodes["answer"]
     classes = len(task.target.values) if isinstance(task.target, Categories) else 1
-    cells = leaves.astype(np.int64 if len(answers) * classes >= 2**31 else np.int32) * classes
+    cells: Array = (
+        leaves.astype(np.int64 if len(answers) * classes >= 2**31 else np.int32) * classes
+    )
     if isinstance(task.target, Categories):
         cells += task.target.codes
     if task.weights is None:
@@ -77,7 +79,7 @@ def _means(numbers: Array, weights: Array | None, groups: Array, count: int) -> 
         digits = 8 - np.floor(np.log10(most - least))
         up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
         rounded = np.floor(means * up / down + 0.5001) * down / up  # Means often end in a half.
-    return np.where(np.isfinite(rounded), rounded, means)
+    return np.asarray(np.where(np.isfinite(rounded), rounded, means))
 
 
 @Kernel

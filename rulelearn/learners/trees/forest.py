@@ -43,8 +43,8 @@ class Forest:
         all_leaves = leaves_reached(self.trees, self.task.inputs, dict(enumerate(inputs)), rows)
         for tree, leaves, counts in zip(self.trees, all_leaves, may_vote, strict=True):
             votes[starts + tree.nodes["answer"].astype(int)[leaves]] += counts & (leaves != NONE)
-        votes = votes.reshape(rows, classes)
-        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+        by_row = votes.reshape(rows, classes)
+        return np.asarray(by_row / by_row.sum(axis=1, keepdims=True))
 
 
 def grow_forest(task: Task, trees: int, seed: int = 0, threads: int = 1) -> Forest:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.engine.compiling import Kernel, borrows, helper
-from rulelearn.engine.flat_nodes import NONE, Array, Record
+from rulelearn.engine.flat_nodes import NONE, Array, Record, as_int
 from rulelearn.learners.trees.encoding import Data
 from rulelearn.learners.trees.piles import (
     Divider,
@@ -89,7 +89,7 @@ def grow_nodes(
             write_threshold(column, entries, here, search, found, node, links)
         else:
             write_values(recipe, column, search.slots, found["stop"], node, links)
-        mark_rows(data, column, entries, here, search.slots, found["cut"], np.int64(node["gap"]))
+        mark_rows(data, column, entries, here, search.slots, found["cut"], as_int(node["gap"]))
         if not branch_out(recipe, pile, growth, divider, column["has_gaps"]):
             return
 
@@ -142,7 +142,7 @@ def branch_out(
     job = growth.waiting[state["waiting"] - 1]
     start, stop, depth, seed = job["start"], job["stop"], job["depth"], job["seed"]
     node = growth.nodes[job["node"]]
-    count = np.int64(node["branches"])
+    count = as_int(node["branches"])
     branches = divider.branches[:count]
     size = lay_out(divider.marks[: stop - start], pile.weights[start:stop], branches)
     if start + size > len(pile.rows):

@@ -63,7 +63,7 @@ class Grower:
 
     def run(self, root: Job) -> Nodes:
         crew = Crew([root], self.threads_for(root.rows_left), self.show)
-        side_by_side(lambda _: crew.work(), range(crew.threads), crew.threads)
+        crew.run()
         return settle_values(_grafted(crew.jobs), self.task.inputs, self.data.columns)
 
 
@@ -87,9 +87,9 @@ class Job:
         self.growth.waiting[0] = root
         self.rows_left: int = root[2]
         self.search, self.divider = Search.of(data), self._divider()
-        cells = self.rows_left * (len(data.columns) + 4)
+        cells = self.rows_left * (data.codes.shape[1] + 4 * len(pile.lists) + 4)
         kernel = grow_ballots if recipe.criterion == CAPACITY else grow_nodes
-        self.kernel = kernel.sized(8 * cells * np.log2(self.rows_left + 1))
+        self.kernel = kernel.sized(cells * np.log2(self.rows_left + 1))
 
     @property
     def waiting(self) -> Array:
@@ -141,11 +141,24 @@ class Crew:
     stopped: bool = False
     changed: threading.Condition = field(default_factory=threading.Condition)
 
-    def work(self) -> None:
-        rows = max(1, sum(job.rows_left for job in self.jobs))
+    def run(self) -> None:
+        """This thread works too, so that Ctrl-C reaches the crew."""
+        rows = max(1, self.jobs[0].rows_left)
+        if self.threads == 1:
+            self._work(rows)
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(self.threads - 1) as pool:
+            others = [pool.submit(self._work, rows) for _ in range(self.threads - 1)]
+            self._work(rows)
+        for other in others:
+            other.result()
+
+    def _work(self, rows: int) -> None:
         try:
             while job := self._next_job():
-                while job.rows_left + len(job.waiting) and not self.stopped:
+                while len(job.waiting) and not self.stopped:
                     job.advance(TURN_CELLS // (len(job.data.columns) + 4) + 1)
                     self._share(job)
                     self.show(max(0.0, 1 - sum(job.rows_left for job in self.jobs) / rows))
@@ -153,12 +166,9 @@ class Crew:
                 with self.changed:
                     self.finished += 1
         finally:
-            self.stop()
-
-    def stop(self) -> None:
-        with self.changed:
-            self.stopped = True
-            self.changed.notify_all()
+            with self.changed:
+                self.stopped = True
+                self.changed.notify_all()
 
     def _next_job(self) -> Job | None:
         with self.changed:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 
 from rulelearn.engine.compiling import Kernel, borrows, helper
-from rulelearn.engine.flat_nodes import NONE, Array, Nodes, Record, branch_of
+from rulelearn.engine.flat_nodes import NONE, Array, Nodes, Record, as_int, branch_of
 from rulelearn.engine.side_by_side import side_by_side
 from rulelearn.learners.trees.encoding import MOST_BYTE_VALUES, Data, as_cells
 from rulelearn.learners.trees.jobs import Grower
@@ -25,7 +24,8 @@ from rulelearn.learners.trees.recipes import UNLIMITED
 from rulelearn.learners.trees.tallies import TIE
 
 CONFIDENCE = 0.25
-_Z = NormalDist().inv_cdf(1 - CONFIDENCE)
+_Z = 0.6744897501960817
+"""The standard deviations above which that share of a normal distribution lies."""
 
 MARGIN = 0.1
 """The simpler tree wins unless it is expected to make this many errors more."""
@@ -58,7 +58,7 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
     widest = int(shape.nodes["branches"].max()) + 1
     most_frames = widest * (3 + sum(1 for _ in shape.levels()))
     expected = np.zeros(len(shape.nodes))
-    kernel = _prune.sized(40 * len(task) * np.log2(len(shape.nodes)))
+    kernel = _prune.sized(12 * len(task) * np.log2(len(shape.nodes)))
 
     def prune(parent: int, node: int, pile: Pile, threads: int) -> None:
         """With threads to spare, the node's branches are pruned side by side."""
@@ -148,7 +148,7 @@ def _prune(
             depth -= 1
             continue
 
-        column, count = data.columns[node["column"]], np.int64(node["branches"])
+        column, count = data.columns[node["column"]], as_int(node["branches"])
         marks, branches = divider.marks[: len(rows)], divider.branches[:count]
         _mark(data.codes, cells, column, node, links, rows, marks, step == VISIT)
         size = lay_out(marks, weights, branches)
@@ -212,10 +212,10 @@ def _place_gaps(
     weights: Array,
     sums: Array,
 ) -> None:
-    """Move gaps from the largest branch to one that gets more of them right, by a standard error."""
+    """Move gaps from the largest branch to one that gets a standard error more right."""
     if node["column"] == NONE or node["gap"] == NONE or node["branches"] > MOST_BYTE_VALUES:
         return
-    column, count, first = data.columns[node["column"]], node["branches"], np.int64(node["first"])
+    column, count, first = data.columns[node["column"]], node["branches"], as_int(node["first"])
     leads, disputed = sums[:count], sums[count:]
     for branch in range(count):
         leads[branch] = disputed[branch] = 0.0

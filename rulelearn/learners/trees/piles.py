@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import NONE, Array, Record
+from rulelearn.engine.flat_nodes import NONE, Array, Record, as_int
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW
 
 SHARED = 2**32 - 1
@@ -194,8 +194,8 @@ def _deal_in_two(entries: Array, places: Array, spare: Array, left_size: int) ->
     """The usual case, without a jump: write each entry to both sides, and keep it on one."""
     left, right, left_is_new, right_is_new = 0, 0, NEW, NEW
     for at in range(len(entries)):
-        entry = np.int64(entries[at])
-        place = np.int64(places[entry >> FLAG_BITS])
+        entry = as_int(entries[at])
+        place = as_int(places[entry >> FLAG_BITS])
         goes_right, moved = place & 1, place & _PLACE | entry & GAP
         left_is_new |= entry & NEW
         right_is_new |= entry & NEW

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import Array
+from rulelearn.engine.flat_nodes import Array, as_int
 from rulelearn.learners.trees.criteria import (
     CAPACITY,
     ENTROPY,
@@ -96,10 +96,10 @@ def find_runs(
             totals[np.uintp(count)] = total
         ends[np.uintp(count)], run_labels[np.uintp(count)] = at, label
         place, previous = entries[at] >> FLAG_BITS, label
-        label, flags = labels[place], flags << 1 & 2 | np.int64(entries[at] & NEW)
+        label, flags = labels[place], flags << 1 & 2 | as_int(entries[at] & NEW)
         if margin < at < last:
             # A run ends where the class changes, and at both ends of a stretch of equal values.
-            around = flags << 1 | np.int64(entries[at + 1] & NEW)
+            around = flags << 1 | as_int(entries[at + 1] & NEW)
             count += (label != previous) | (flags & 1 == 1) & (around != 7)
         else:
             count += 1
@@ -108,7 +108,7 @@ def find_runs(
         totals[count] = total + weights[place]
     choices = 0
     for at in range(first, last + 1 if counts_cuts else 0):
-        choices += np.int64(entries[np.uintp(at)] & NEW)
+        choices += as_int(entries[np.uintp(at)] & NEW)
     return count + 1, choices
 
 
@@ -188,7 +188,7 @@ def scan(
                 value = _by_entropy(classes, left_weight, sides.weight)
                 resume = left_weight + np.floor((whole + floor - value) / slope)
             if value > best + here.tolerance:
-                best, best_at, best_weight = value, np.int64(end), left_weight
+                best, best_at, best_weight = value, as_int(end), left_weight
                 floor = max(floor, best - whole)
                 bar = 1 + floor * nats if is_screened else best
     return Cut(best, best_at, best_weight, 0)

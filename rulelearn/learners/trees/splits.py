@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import NONE, Array, Record
+from rulelearn.engine.flat_nodes import NONE, Array, Record, as_int
 from rulelearn.learners.trees.criteria import CAPACITY, capacity, purity, term, x_log_x
 from rulelearn.learners.trees.cuts import LEFT, RIGHT, find_set, find_threshold, present_slots
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, Data
@@ -77,7 +77,7 @@ def best_column(
     least = max(recipe.least_branch - 1e-6, 1e-12 * here.size)
     wants_all = recipe.release_8 or recipe.shows_working or recipe.criterion == CAPACITY
     count_bytes(data, here, slots.counts)
-    rate_slots(recipe.criterion, here, slots, np.int64(0), np.int64(data.first_slots[-1]))
+    rate_slots(recipe.criterion, here, slots, as_int(0), as_int(data.first_slots[-1]))
     _order_columns(recipe.order, seed, search.turns)
     best, best_gain, candidates = NONE, -np.inf, 0
     for found in findings:
@@ -108,7 +108,7 @@ def best_column(
             break
     if recipe.release_8:
         best = _by_gain_ratio(data.columns, findings, here.weight)
-    if best == NONE or findings[best]["gain"] + here.tolerance < recipe.min_gain * here.weight:
+    if best == NONE or findings[best]["gain"] + 2 * here.tolerance < recipe.min_gain * here.weight:
         return NONE
     return best
 
@@ -173,7 +173,9 @@ def _rate_single_values(least: float, gap: int, here: Here, slots: Slots, found:
     for slot in range(gap + 1, found["stop"] + 1):
         slot = gap if slot == found["stop"] else slot  # A gap loses a tie.
         if least <= slots.sizes[slot] <= here.size - least:
-            gain = here.weight * capacity(slots.counts[0, slot] / one, slots.counts[1, slot] / rest)
+            a, b = slots.counts[0, slot] / one, slots.counts[1, slot] / rest
+            # Of two values, `= x` reads better than `!= y`.
+            gain = here.weight * capacity(a, b) - (1.5 * here.tolerance if a < b else 0.0)
             if gain > found["gain"] + here.tolerance:
                 found["gain"], found["cut"] = gain, slot
 
@@ -208,7 +210,7 @@ def write_threshold(
     cut, slots, order = found["cut"], search.slots, search.order
     if column["listed"]:
         low, high = here.rows[entries[cut - 1] >> FLAG_BITS], here.rows[entries[cut] >> FLAG_BITS]
-        links[0]["key"], links[1]["key"] = low, NONE if entries[cut] & GAP else np.int64(high)
+        links[0]["key"], links[1]["key"] = low, NONE if entries[cut] & GAP else as_int(high)
     else:
         count = present_slots(slots, column["slot"] + 1, found["stop"], order)
         links[0]["key"] = slots.keys[order[cut - 1]]

@@ -46,7 +46,7 @@ def _lines(shape: Nodes, grower: Grower, working: dict[int, Working]) -> Iterato
         measure = _measure(grower)
         figure = f", {measure} {_figure(impurity)}" if measure else ""
         yield f"{path or 'all rows'}: {weight:.6g} rows{figure}"
-        usable = np.flatnonzero(findings["gain"] > -np.inf)
+        usable = np.flatnonzero(findings["gain"] > -np.inf).tolist()
         width = max(len(inputs[column].name) for column in usable)
         for column in usable:
             yield f"  {inputs[column].name:{width}}  {_figures(grower, working[index], column)}"

@@ -69,7 +69,8 @@ class Slots(NamedTuple):
     def of(cls, data: Data) -> Slots:
         size = len(data.keys)
         counts = np.empty((max(2, len(data.worth)), size))
-        return cls(counts, *np.empty((3, size)), data.keys.copy(), np.empty(size, np.int64))
+        sizes, weights, purities = np.empty((3, size))
+        return cls(counts, sizes, weights, purities, data.keys.copy(), np.empty(size, np.int64))
 
 
 @helper

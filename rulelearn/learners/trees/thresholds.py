@@ -13,7 +13,7 @@ from rulelearn.engine.flat_nodes import NONE, Array, Nodes, spans
 def settle_values(shape: Nodes, inputs: Sequence[Series], columns: Array) -> Nodes:
     """In place: the tests on listed categories name each value by a row; give them its code."""
     nodes, links, votes = shape
-    for index in np.flatnonzero(columns["listed"] & ~columns["ordered"]):
+    for index in np.flatnonzero(columns["listed"] & ~columns["ordered"]).tolist():
         column = inputs[index]
         assert isinstance(column, Categories)
         own = nodes["column"] == index

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from rulelearn.engine.compiling import Kernel, borrows, helper
-from rulelearn.engine.flat_nodes import BALLOT, NONE, Array, Record
+from rulelearn.engine.flat_nodes import BALLOT, NONE, Array, Record, as_bool
 from rulelearn.learners.trees.criteria import x_log_x
 from rulelearn.learners.trees.cuts import LEFT, RIGHT
 from rulelearn.learners.trees.encoding import Data
@@ -60,7 +60,7 @@ def grow_ballots(
             state["waiting"] -= 1
         else:
             state["votes"] = links[0]["branch"]
-            branch_out(recipe, pile, growth, divider, np.bool_(False))
+            branch_out(recipe, pile, growth, divider, as_bool(False))
 
 
 @helper
@@ -108,7 +108,7 @@ def _cast(
     links: Array,
     scores: Array,
 ) -> None:
-    """Write a column's test into its vote, turned to favour the node's class, and add its points."""
+    """Write a column's test into its vote, turned to favour the node's class, and score it."""
     column, found = data.columns[vote["column"]], search.findings[vote["column"]]
     (entries,), slots = entries_of(column, lists, start, here), search.slots
     vote["ordered"] = column["ordered"]

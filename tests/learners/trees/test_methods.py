@@ -56,7 +56,13 @@ def test_a_weight_is_a_repeat_and_order_is_nothing(method, options, balanced):
     assert fit(task, method, **options).to_tree() == fit(repeated, method, **options).to_tree()
 
 
-def test_so_too_for_a_quantity():
+def test_weights_may_be_shares_that_sum_to_one():
+    task = made_task(5, 256)
+    shared = fit(replace(task, weights=np.full(256, 1 / 256)), "c45")
+    assert shared.predict(task.table).cells() == fit(task, "c45").predict(task.table).cells()
+
+
+def test_a_weight_is_a_repeat_for_a_quantity_too():
     task = made_task(5, 200, classes=0, gaps=0.1, weighted=True)
     repeated = replace(
         task.take(np.repeat(np.arange(200), task.weights.astype(int))[::-1]), weights=None
