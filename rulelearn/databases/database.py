@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from rulelearn.data.readers.cells import Cells
 from rulelearn.data.table import Kind
-from rulelearn.output.sql.dialects import Dialect
+from rulelearn.output.sql.dialects import Dialect, Sql, cast
 
 Held: TypeAlias = Literal["whole", "real", "date", "boolean", "text"]
 """How an engine holds a column. Any type that is none of the others is read as its text."""
@@ -43,6 +43,9 @@ class Database(ABC):
     most_cells: float = math.inf
     """How many cells may be fetched at once, however much memory this process has."""
 
+    scans_by_column = False
+    """Whether a query on each column costs less than one query on all of them."""
+
     declared: Mapping[str, Kind] = {}
     """The kinds of the columns that were typed on the way into the engine."""
 
@@ -56,6 +59,10 @@ class Database(ABC):
     @abstractmethod
     def chance(self, seed: int) -> str:
         """SQL for a number from 0 to 1, random for each row and the same on every run."""
+
+    def double(self, column: Sql) -> Sql:
+        """A column that may hold fractions and NaN, in double precision."""
+        return cast(column, "DOUBLE")
 
     def batches(self, rows: int) -> Iterator[Cells]:
         """All the rows as they are, in order, about so many at a time. There is at least one."""

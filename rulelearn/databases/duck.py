@@ -15,7 +15,7 @@ from duckdb import DuckDBPyConnection, DuckDBPyRelation
 from rulelearn.data.readers.cells import Cells, check_names, connect, literal
 from rulelearn.databases.database import Database, Field, Held, Query, aliased, first_line
 from rulelearn.errors import RulelearnError, listing
-from rulelearn.output.sql.dialects import dialect_named
+from rulelearn.output.sql.dialects import Sql, call, cast, dialect_named
 
 _PLACE = '"rulelearn row"'
 
@@ -43,6 +43,11 @@ class Relation(Database):
     def chance(self, seed: int) -> str:
         return f"hash({_PLACE} + {seed << 56}) / {2.0**64}"
 
+    def double(self, column: Sql) -> Sql:
+        # DuckDB rules out NaN where a Parquet file's statistics show none, but most writers leave
+        # it out of them. This function changes no number, and hides the statistics.
+        return call("NEXTAFTER", cast(column, "DOUBLE"), cast(column.copy(), "DOUBLE"))
+
     def fetch(self, query: Query) -> Cells:
         path = self._scratch / "result.parquet"
         with translated(self.source):
@@ -65,6 +70,8 @@ class Relation(Database):
 class Files(Relation):
     """Parquet files with the same columns, whose rows can be numbered in parallel."""
 
+    scans_by_column = True
+
     def __init__(
         self, paths: Sequence[Path], engine: DuckDBPyConnection, scratch: Path, source: str
     ) -> None:
@@ -76,6 +83,9 @@ class Files(Relation):
             super().__init__(engine.sql(f"FROM {files}"), scratch, source)
             place = "(file_index::BIGINT << 36) + file_row_number::BIGINT"
             self._placed = engine.sql(f"SELECT *, {place} AS {_PLACE} FROM {files}")
+
+    def double(self, column: Sql) -> Sql:
+        return cast(column, "DOUBLE")  # Our own scans are told to expect NaN.
 
     def renamed(self, names: Sequence[str]) -> Files:
         """Our own files have plain names, which stand for any that a user's file has."""
@@ -121,7 +131,9 @@ def embedded(scratch: Path, memory: int, threads: int | None) -> DuckDBPyConnect
 
 def scan(paths: Sequence[Path], hive: bool = True) -> str:
     """Folders such as `year=2024` add columns, unless the files are our own."""
-    settings = "union_by_name = true" + ", hive_partitioning = false" * (not hive)
+    settings = "union_by_name = true, can_have_nan = true" + ", hive_partitioning = false" * (
+        not hive
+    )
     return f"read_parquet({_listed(paths)}, {settings})"
 
 

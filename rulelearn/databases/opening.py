@@ -23,6 +23,9 @@ from rulelearn.databases.view import HEAD_ROWS, View, order_of
 from rulelearn.errors import RulelearnError, listing
 from rulelearn.operators.log import Log
 
+SMALLEST_CHUNK, LARGEST_CHUNK = 2**20, 2**24
+"""Bytes of a CSV file. The first chunk must show the layout."""
+
 LARGEST_BATCH = 5_000_000
 """Cells. Larger batches are no quicker."""
 
@@ -90,7 +93,9 @@ def _database(
         given = data if isinstance(data, list | tuple) else [data]
         return Files(paths, engine, scratch, listing(map(os.fspath, given), 3))
     with log.progress("Reading the rows"):
-        size = min(max(free // 40, 2**20), 2**24) // 4 * 4  # UTF-16 is cut between characters.
+        size = (
+            min(max(free // 40, SMALLEST_CHUNK), LARGEST_CHUNK) // 4 * 4
+        )  # UTF-16 is cut between characters.
         return staged(paths, reading.encoding, size, engine, scratch)
 
 

@@ -75,8 +75,8 @@ class SqlStore:
         return replace(table, columns=columns, weights=weights)
 
     def other_spellings(self, words: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-        if not words:
-            return {}
+        if not words or (len(words) > 1 and self.view.database.scans_by_column):
+            return {name: self.other_spellings({name: words[name]})[name] for name in words}
         dialect, writer = self.view.database.dialect, self._writer
 
         def is_other(name: str) -> Any:

@@ -48,7 +48,7 @@ class View:
             case "whole":
                 return column
             case "real":
-                return call("NULLIF", cast(column, "DOUBLE"), cast(_text("NaN"), "DOUBLE"))
+                return call("NULLIF", self.database.double(column), cast(_text("NaN"), "DOUBLE"))
             case "date":
                 return cast(column, "DATE")
             case "boolean":

@@ -16,7 +16,7 @@ import numpy as np
 
 from rulelearn.data.table import Categories, Numbers
 from rulelearn.engine.cover import NO_RULE, conclude, deciding_rule
-from rulelearn.engine.store import MOST_TESTS, NEAR, Sorter, Store, Stratum, Tally
+from rulelearn.engine.store import FAR, MOST_TESTS, NEAR, Sorter, Store, Stratum, Tally
 from rulelearn.errors import RulelearnError, counted
 from rulelearn.language.rules import Assignment, RuleSet
 from rulelearn.language.terms import Value
@@ -30,6 +30,9 @@ from rulelearn.operators.log import Log
 ROUNDS = 4
 GROWTH = 0.25
 """What each later round may add, as a share of the first window."""
+
+HEADWAY = 0.9
+"""Another round follows one that cut the errors of some class to less than this share."""
 
 SMALL_WINDOW, LARGE_WINDOW = 200_000, 2_000_000
 """Between these the first window is 1 row in 50, which takes about as long to learn from as a
@@ -88,7 +91,7 @@ def _rounds(
     size = min(wanted, capacity / (1 + GROWTH * (ROUNDS - 1)))
     window = _first_window(store, census, size, options, log)
     options = _with_method(window, census, options, log)
-    aims, least = census.aims(options.balanced), math.inf
+    aims, before = census.aims(options.balanced), dict.fromkeys(census.weights, math.inf)
     for number in range(1, ROUNDS + 1):
         with log.progress(f"Round {number}: learning from {len(window):,} rows"):
             learned, notes, rows = _fit_within_limit(window, deadline, options)
@@ -98,12 +101,13 @@ def _rounds(
             tally = store.count(sorter)
         wrong = _wrong(rules, tally)
         log.note(f"Round {number}: learned from {rows:,} rows; {_verdict(rules, tally, wrong)}.")
-        loss, chance = _loss(learned, tally, wrong, aims, window, number)
+        losses = _losses(rules, tally, aims, window)
+        loss = _score(learned, sum(losses.values()), window, number)
         yield Round(number, recounted(learned, tally, aims), notes, loss)
-        is_stuck = loss > least - chance or rows < len(window)
+        is_stuck = rows < len(window) or all(losses[c] >= HEADWAY * before[c] for c in losses)
         if not wrong or is_stuck or number == ROUNDS or time.monotonic() > deadline:
             return
-        least, draw = loss, Draw.of(sorter, wrong, GROWTH * size)
+        before, draw = losses, Draw.of(sorter, wrong, GROWTH * size)
         with log.progress(f"Round {number + 1}: fetching rows that the rules get wrong"):
             window = window.widened(store.draw(sorter, draw.rates, seed=number), draw)
 
@@ -189,22 +193,26 @@ def _wrong(rules: RuleSet, tally: Tally) -> dict[Stratum, float]:
     return {stratum: weight for stratum, weight in tally.weights.items() if stratum not in right}
 
 
-def _loss(
-    learned: Learned,
-    tally: Tally,
-    wrong: Mapping[Stratum, float],
-    aims: Mapping[Value, float],
-    window: Window,
-    number: int,
-) -> tuple[float, float]:
-    """What a round is judged by, and the gain that is too small to be worth another."""
+def _losses(
+    rules: RuleSet, tally: Tally, aims: Mapping[Value, float], window: Window
+) -> dict[Value, float]:
+    """For each class, half the cost of the errors that involve it. A quantity has its squares."""
     if isinstance(target := window.rows.target, Numbers):
-        squares = tally.squares + tally.unanswered * float(np.var(target.numbers))
-        # A later formula may be longer, so it must be clearly better.
-        return squares * 1.01**number, 0.0
+        return {FAR: tally.squares + tally.unanswered * float(np.var(target.numbers))}
+    losses, listed = dict.fromkeys(aims, 0.0), rules.with_default
+    for (index, label), weight in _wrong(rules, tally).items():
+        said = label if index == NO_RULE else cast(Assignment, listed[index].conclusion).value
+        for involved in (label, said):
+            losses[involved] += weight * aims[label] / 2
+    return losses
+
+
+def _score(learned: Learned, loss: float, window: Window, number: int) -> float:
+    """A test must put a row right, and a later formula, which may be longer, must gain 1%."""
+    if isinstance(window.rows.target, Numbers):
+        return loss * 1.01**number
     row = 1.0 if window.rows.weights is None else float(np.median(window.rows.weights))
-    errors = sum(weight * aims[label] for (_, label), weight in wrong.items())
-    return errors + row * tests_in(learned), (row * errors) ** 0.5
+    return loss + row * tests_in(learned)
 
 
 def _verdict(rules: RuleSet, tally: Tally, wrong: Mapping[Stratum, float]) -> str:
