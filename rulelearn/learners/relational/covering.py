@@ -8,7 +8,7 @@ from functools import partial
 from operator import attrgetter
 
 from rulelearn.engine.datalog.store import Mask
-from rulelearn.language.conditions import Conjunction
+from rulelearn.language.conditions import Conjunction, Membership
 from rulelearn.learners.relational.bodies import without
 from rulelearn.learners.relational.polishing import advantage, polished
 from rulelearn.learners.relational.scoring import gain
@@ -95,7 +95,7 @@ def exact_rules(task: Task, pool: Pool, rival: Theory) -> Iterator[list[Conjunct
         pool[body := polished(task, best.body, examples, keep_pure=True)] = None
         bodies.append(body)
         yield bodies
-        task.meter.extend(2 * (task.meter.spent - started))
+        task.meter.extend(task.meter.spent - started)
 
 
 def _left(task: Task, bodies: Sequence[Conjunction]) -> Mask | None:
@@ -132,9 +132,14 @@ def sound_rules(task: Task, theory: Theory) -> list[Conjunction]:
     def is_sound(body: Conjunction) -> bool:
         examples = ~task.covered_by(other for other in theory.bodies if other != body)
         saved = gain(*task.tally(examples & task.covered_by([body])), *task.tally(examples))
-        return bool(saved > 1.5 * task.features.prices(body))
+        return bool(saved > 1.5 * task.features.prices(body)) and not lists_many([body])
 
     return list(filter(is_sound, theory.bodies))
+
+
+def lists_many(bodies: Sequence[Conjunction]) -> bool:
+    """Whether a value set is so long that it may stand for a reason not yet found."""
+    return any(isinstance(c, Membership) and len(c.values) > 5 for body in bodies for c in body)
 
 
 def repolished(task: Task, theory: Theory) -> Pool:

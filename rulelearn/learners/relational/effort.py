@@ -54,12 +54,18 @@ class Meter:
     deadline: float
     spent: float = 0.0
     limit: float = math.inf
+    cuts_short: bool = False
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether the allowance is used up. A search then ends with what it has."""
+        return self.spent > self.limit
 
     def charge(self, seconds: float) -> None:
         self.spent += seconds
         if time.monotonic() > self.deadline:
             raise OutOfTime
-        if self.spent > self.limit:
+        if self.cuts_short and self.is_spent:
             raise _Spent
 
     def rows(self, count: int) -> None:
@@ -70,9 +76,9 @@ class Meter:
         self.limit = max(self.limit, self.spent + seconds)
 
     @contextmanager
-    def allowing(self, seconds: float) -> Iterator[None]:
-        """Leave the block quietly once it has done this much work."""
-        self.limit = self.spent + seconds
+    def allowing(self, seconds: float, cuts_short: bool = False) -> Iterator[None]:
+        """Set an allowance for a block. With `cuts_short` the block is left when it is spent."""
+        self.limit, self.cuts_short = self.spent + seconds, cuts_short
         try:
             yield
         except _Spent:

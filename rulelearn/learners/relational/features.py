@@ -32,6 +32,7 @@ CUTS = 12
 MOST_BRANCH_BYTES = 1 << 23
 MOST_DENSE_BYTES = 1 << 21
 SIEVE = 1_048_573
+MOST_MEMBERS = 200
 MOST_FAN_OUT = 12
 """From a category or a quantity, a link may lead to this many facts on average."""
 
@@ -100,12 +101,21 @@ class Features:
             return 0 in inputs
         are_individuals = (d.is_subject or not len(d.constants) for d in inputs.values())
         fan_out = self.schema.fan_out(predicate, tuple(inputs))
-        return fan_out <= MOST_FAN_OUT or (any(are_individuals) and (0 in inputs or fan_out <= 200))
+        if any(are_individuals):
+            return 0 in inputs or fan_out <= MOST_MEMBERS
+        return fan_out <= MOST_FAN_OUT or self.is_group(Argument(predicate, min(inputs)))
 
     def leads_on(self, argument: Argument) -> bool:
         """Whether other facts are about the values of this argument."""
         domain = self.schema.home[argument]
-        return domain.is_subject or any(a != argument and not a.position for a in domain.accepted)
+        has_facts = any(a != argument and not a.position for a in domain.accepted)
+        return domain.is_subject or has_facts or self.is_group(argument)
+
+    def is_group(self, argument: Argument) -> bool:
+        """Whether the many values of this argument, such as firms, each have several members."""
+        domain, (predicate, position) = self.schema.home[argument], argument
+        is_named = predicate.arity == 2 and len(domain.values) > 32 and not domain.is_ordered
+        return is_named and 2 < self.schema.fan_out(predicate, (position,)) <= MOST_MEMBERS
 
     def _relates(self, left: Domain, right: Domain) -> bool:
         """Whether there is any test on a pair of values of these domains."""

@@ -20,6 +20,7 @@ from rulelearn.learners.relational.covering import (
     Pool,
     exact_rules,
     likely_rules,
+    lists_many,
     repolished,
     sound_rules,
     stricter_rules,
@@ -96,9 +97,7 @@ class Learner:
     def run(self, efforts: Sequence[Effort]) -> None:
         has_gained = True
         for effort in efforts:
-            if not self.task.negatives or (
-                self.best.is_exact and (effort.is_loose or self._is_sound())
-            ):
+            if not self.task.negatives or self._is_settled(effort):
                 return
             features = self.task.features
             if effort.is_loose and (loose := self._features(True)).schema.differs_from(
@@ -114,10 +113,18 @@ class Learner:
                     break
                 self._search(True)
 
-    def _is_sound(self) -> bool:
-        """Whether no rule is so weakly supported that a wider search might replace it."""
-        is_flat = set(self.best.bodies) == set(self.flat.bodies)
-        return not is_flat or len(sound_rules(self.task, self.flat)) == len(self.flat.bodies)
+    def _is_settled(self, effort: Effort) -> bool:
+        """Whether so little is left to explain or to doubt that this effort would not repay."""
+        best, flat = self.best, self.flat
+        if best.is_exact and set(best.bodies) != set(flat.bodies):
+            return True
+        if lists_many(flat.bodies):
+            return False
+        if best.is_exact:
+            return effort.is_loose or len(sound_rules(self.task, flat)) == len(flat.bodies)
+        left = unexplained(self.task, best)
+        is_affordable = self.meter.spent < 0.4 or self.allowance * left > 0.6
+        return effort.is_loose and left < 0.7 and not is_affordable
 
     def result(self) -> RuleSet:
         self.meter.deadline = self.meter.limit = math.inf
@@ -153,12 +160,12 @@ class Learner:
         left = unexplained(self.task, self.best)
         is_plain = self.best.is_exact and len(self.flat.bodies) <= 1
         if (is_hopeful or left > 0.7) and not is_plain:
-            self._recurse(0.1 + self.allowance * left / 4)
+            self._recurse(0.1 + self.allowance * max(left, 0.1) / 3)
 
     def _search_afresh(self) -> None:
         task = self.task
         if len(task.head.arguments) > 1:  # Flat rules would spell a closure out length by length.
-            with self.meter.allowing(0.1 + self.allowance / 20):
+            with self.meter.allowing(0.1 + self.allowance / 20, cuts_short=True):
                 for program in Recursion(task).starts(self.flat):
                     if program.is_exact:
                         self._offer(program)
@@ -172,9 +179,11 @@ class Learner:
         """The less is explained, the longer this goes on."""
         task, pool, left = self.task, self.pool, unexplained(self.task, self.best)
         allowance = self.allowance * (2 if left > 0.85 else left / 3)
+        if lists_many(self.flat.bodies):
+            allowance = max(allowance, self.allowance)
         self._try(stricter_rules(task, pool, self.flat), self.allowance / 3)
         if is_hopeful or left > 0.7:
-            least = 0.15 if self.flat.is_exact or task.effort.is_loose else 0.4
+            least = 0.15 if self.flat.is_exact or task.effort.is_loose else 0.25
             self._try(exact_rules(task, pool, self.flat), max(least, allowance / 2))
             self._try(likely_rules(task, pool, self.flat.bodies), allowance)
             if len(self.flat.bodies) > 1 or (self.flat.bodies and left > 0.55):
@@ -182,9 +191,11 @@ class Learner:
 
     def _recurse(self, allowance: float) -> None:
         program = self.flat
-        with self.meter.allowing(allowance):
+        with self.meter.allowing(allowance, cuts_short=True):
             for program in Recursion(self.task).best(self.flat):
                 self._offer(program)
+                if len(self.flat.bodies) > 1 and unexplained(self.task, program) < 0.75:
+                    self.meter.extend(self.allowance / 3)
         # A base case found on the way may do better without the recursion.
         bases = [body for body in program.bodies if not is_recursive(body, self.problem.target)]
         self.pool |= dict.fromkeys(bases)

@@ -16,11 +16,12 @@ from rulelearn.data.facts import Predicate
 from rulelearn.data.rows import Codes, distinct, distinct_rows
 from rulelearn.engine.datalog.fixpoint import saturate
 from rulelearn.engine.datalog.joins import TooLarge
+from rulelearn.engine.datalog.planning import uses
 from rulelearn.engine.datalog.store import Relation
 from rulelearn.language.conditions import Atom, Conjunction, Membership, variables
 from rulelearn.language.rules import Rule
 from rulelearn.language.terms import Variable
-from rulelearn.learners.relational.bodies import atom_with, normal, without
+from rulelearn.learners.relational.bodies import atom_with, in_head, normal, renamed, without
 from rulelearn.learners.relational.polishing import polished
 from rulelearn.learners.relational.presenting import guarded
 from rulelearn.learners.relational.refining import refinements
@@ -54,10 +55,16 @@ class Recursion:
         for start in self.starts(flat):
             if current is None or start.cost < current.cost:
                 yield (current := start)
-        # A start that is no better than the flat rules must at least reach what they do not.
-        if current and (current.cost < 1.1 * flat.cost or current.p >= flat.p):
+            if current.is_exact:
+                break
+        if current and self._is_promising(current, flat):
             while current := self._improved(current):
                 yield current
+
+    def _is_promising(self, start: Theory, flat: Theory) -> bool:
+        """A start must rival the flat rules, or reach further, or be more precise."""
+        is_precise = start.p > 4 * start.n and start.n * flat.p <= flat.n * start.p
+        return start.cost < 1.1 * flat.cost or start.p >= flat.p or is_precise
 
     def starts(self, flat: Theory) -> Iterator[Theory]:
         """Programs of a base case and one step."""
@@ -74,19 +81,19 @@ class Recursion:
     def _starts(self, flat: Theory) -> Iterator[Program]:
         if not self._steps:
             return
-        used = {atom.predicate for body in flat.bodies for atom in body if isinstance(atom, Atom)}
+        atoms = self._pure_atoms()
+        closures = {base: step for step in self._steps if (base := _base_of(step))}
+        if len(closed := [body for body in atoms if body in closures]) > 1:
+            yield *closed, *map(closures.__getitem__, closed)
+        yield from ((body, closures[body]) for body in closed)
         shortest = min(map(len, flat.bodies), default=0)
         bases = [tuple(body for body in flat.bodies if len(body) == shortest)] * bool(shortest)
-        bases += [(body,) for body in self._pure_atoms()]
-        for base in dict.fromkeys(bases):
-            if run := self._run(base):
-                yield from ((*base, step) for step in self._likely_steps(base, run[1]))
-        for step in self._steps:  # The closure of a link, whose base no example need show.
-            match step:
-                case (Atom(name) as link, Atom(_, (Variable("v0"), last))) if name in used:
-                    arguments = tuple(last if t == Variable("v0") else t for t in link.arguments)
-                    if last not in link.arguments:
-                        yield normal([Atom(name, arguments)]), step
+        for program in dict.fromkeys([*bases, *((body,) for body in atoms)]):
+            if run := self._run(program):
+                yield from ((*program, step) for step in self._likely_steps(program, run[1]))
+        # No example need show the base case of a link's closure.
+        used = {predicate.name for body in flat.bodies for predicate, _ in uses(body)}
+        yield from (pair for pair in closures.items() if next(uses(pair[0]))[0].name in used)
 
     def _pure_atoms(self) -> list[Conjunction]:
         """Single atoms over the head's variables that cover mostly positives."""
@@ -197,6 +204,14 @@ def derived_by(task: Task, program: Sequence[Conjunction], for_examples: bool) -
         return saturate(rules, task.database, [target])[0][target].rows
     except TooLarge:
         return None
+
+
+def _base_of(step: Conjunction) -> Conjunction | None:
+    """For `link(?a, ?c) AND target(?c, ?b)`, the body `link(?a, ?b)`."""
+    match step:
+        case (Atom() as link, Atom(_, (first, last))) if not in_head(first) and in_head(last):
+            return normal(renamed([link], {first: last}))
+    return None
 
 
 def _steps(task: Task) -> Iterator[Conjunction]:

@@ -23,7 +23,7 @@ from rulelearn.learners.relational.bodies import normal
 from rulelearn.learners.relational.extensions import NEW, Extension
 from rulelearn.learners.relational.features import Tests, any_in_run
 from rulelearn.learners.relational.links import Link, links
-from rulelearn.learners.relational.schema import Domain
+from rulelearn.learners.relational.schema import Argument, Domain
 from rulelearn.learners.relational.scoring import gain, label_bits
 from rulelearn.learners.relational.slots import Columns, Slot, all_tests, attributes, pairings
 from rulelearn.learners.relational.task import Task
@@ -62,10 +62,9 @@ def refinements(
     proposals = list(refiner.near())
     if looks_far and label_bits(*task.counts(cover)) > DEEP_BITS:
         further = refiner.far()
-        while (
-            all(p.score < CONVINCING for p in proposals)
-            and (found := next(further, None)) is not None
-        ):
+        while not task.meter.is_spent and all(p.score < CONVINCING for p in proposals):
+            if (found := next(further, None)) is None:
+                break
             proposals += found
     alike: Counter[tuple[int, int]] = Counter()
     chosen: list[Conjunction] = []
@@ -107,10 +106,17 @@ class Refiner:
         self._tests = all_tests(
             self._columns, self._slots, checks, pairings(self._slots, [], task), task
         )
-        self._branching = [link for link in self._links if not link.is_functional]
+        self._branching = [link for link in self._links if self._branches(link)]
         words = self._tests.bits.shape[1] / 8 / len(domains) + 2 * task.effort.pairs
         share = task.effort.words / words / max(1, len(self._branching))
         self._rows = int(np.clip(share, task.effort.rows // 5, task.effort.rows))
+
+    def _branches(self, link: Link) -> bool:
+        """Whether a link needs rows of its own. An attribute is a column beside its variable."""
+        if not link.is_functional:
+            return True
+        outputs = (Argument(link.predicate, position) for position in link.outputs)
+        return self._task.effort.is_wide and any(map(self._task.features.is_group, outputs))
 
     def near(self) -> Iterator[Proposal]:
         """A test, or a link and a test."""
@@ -127,10 +133,9 @@ class Refiner:
     def far(self) -> Iterator[list[Proposal]]:
         """Chains of ever more links and a test, as long as there are few enough chains."""
         task, table, room = self._task, self._table, self._task.effort.far_links
-        functional = [link for link in self._links if link.is_functional and link.outputs]
+
         found = (
-            extensions.linked(task, link, table, self._rows)
-            for link in functional + self._branching
+            extensions.linked(task, link, table, self._rows) for link in self._links if link.outputs
         )
         chains = [
             chain for chain in found if chain and any(map(task.features.leads_on, chain.sources))

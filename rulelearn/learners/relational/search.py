@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from rulelearn.data.rows import Codes
 from rulelearn.language.conditions import Conjunction
@@ -50,7 +51,8 @@ def search(
     seen = {examples.tobytes(): root.price}
     record, stale = worth(root), 0
     for _ in range(MOST_STEPS):
-        children = [child for node in beam for child in _children(task, node, node is root)]
+        afforded = takewhile(lambda _: not task.meter.is_spent, beam)
+        children = [child for node in afforded for child in _children(task, node, node is root)]
         children = list(_novel(sorted(children, key=lambda node: -node.promise), seen))
         found += children
         best = max(map(worth, children), default=record)
@@ -73,7 +75,9 @@ def _children(task: Task, parent: Node, is_root: bool) -> Iterator[Node]:
         width = task.effort.beam
         most = 2 + (width if is_root else width // 2)
         found = _covers(task, parent, refinements(task, parent.body, parent.cover, most, is_root))
-        if not parent.body and all(task.counts(cover) != (parent.p, 0) for _, cover in found):
+        if not (parent.body or task.meter.is_spent) and all(
+            task.counts(cover) != (parent.p, 0) for _, cover in found
+        ):
             found += _covers(task, parent, chains(task, parent.cover, min(width, 3)))
         task.refined[key] = found
     for body, cover in task.refined[key]:
