@@ -11,14 +11,14 @@ import os
 import re
 import shlex
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from common import arguments, geometric_mean, print_table, timed
+import numpy as np
+from common import arguments, cpu_seconds, geometric_mean, print_table
 
 RULELEARN = str(Path(sys.executable).with_name("rulelearn"))
 
@@ -30,25 +30,28 @@ def accuracy(bench, task, program, scratch):
     return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
+def clocks():
+    return np.array([time.perf_counter(), cpu_seconds()])
+
+
 def ours(task):
-    """The median time of three runs, and the program."""
-    command = [RULELEARN, "learn", task, "--as", "prolog"]
-
-    def learn():
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-    runs = [timed(learn, clock=time.perf_counter) for _ in range(3)]
-    return statistics.median(seconds for seconds, _ in runs), runs[0][1]
+    """The median seconds and CPU seconds of three runs, and the program."""
+    command, times = [RULELEARN, "learn", task, "--as", "prolog"], []
+    for _ in range(3):
+        start = clocks()
+        program = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        times.append(clocks() - start)
+    return *np.median(times, axis=0), program
 
 
 def popper(command, task, biases, scratch):
-    """The time to exit, the time at which its last hypothesis was first shown, and the program."""
+    """Seconds, CPU seconds, the time at which its last rules were first shown, and those rules."""
     noisy = biases / f"{task.name}.noisy.pl"
     shutil.copy(noisy if noisy.exists() else biases / f"{task.name}.pl", scratch / "bias.pl")
     for name in ("bk.pl", "exs.pl"):
         shutil.copyfile(task / name, scratch / name)
     words = [*shlex.split(command), scratch, "--timeout", "60", *["--noisy"] * noisy.exists()]
-    start, first_shown, clauses = time.perf_counter(), {}, []
+    start, first_shown, clauses = clocks(), {}, []
     unbuffered = os.environ | {"PYTHONUNBUFFERED": "1"}
     with subprocess.Popen(
         words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=unbuffered
@@ -59,19 +62,19 @@ def popper(command, task, biases, scratch):
             elif clause := re.search(r"\w+\(V0\S*\):- .*\.$", line):
                 clauses.append(clause[0])
             elif "*****" in line and clauses:
-                first_shown.setdefault(frozenset(clauses), time.perf_counter() - start)
-    seconds = time.perf_counter() - start
-    return seconds, first_shown.get(frozenset(clauses), seconds), "\n".join(clauses)
+                first_shown.setdefault(frozenset(clauses), time.perf_counter() - start[0])
+    seconds, cpu = clocks() - start
+    return seconds, cpu, first_shown.get(frozenset(clauses), seconds), "\n".join(clauses)
 
 
 def measure(options, task):
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        seconds, program = ours(task)
-        row = [task.name, accuracy(options.bench, task, program, scratch), seconds]
+        *times, program = ours(task)
+        row = [task.name, accuracy(options.bench, task, program, scratch), *times]
         if options.popper:
-            seconds, found, program = popper(options.popper, task, options.bias, scratch)
-            row += [accuracy(options.bench, task, program, scratch), seconds, found]
+            *times, program = popper(options.popper, task, options.bias, scratch)
+            row += [accuracy(options.bench, task, program, scratch), *times]
     return row
 
 
@@ -80,7 +83,7 @@ def rows(options):
     for task in sorted(p for p in (options.bench / "relational").iterdir() if p.is_dir()):
         measured.append(measure(options, task))
         yield measured[-1]
-    means = [statistics.mean, geometric_mean, statistics.mean, geometric_mean, geometric_mean]
+    means = [np.mean, *[geometric_mean] * 2, np.mean, *[geometric_mean] * 3]
     columns = list(zip(*measured, strict=True))[1:]
     yield ["mean", *(mean(column) for mean, column in zip(means, columns, strict=False))]
 
@@ -90,8 +93,8 @@ def main():
     parser.add_argument("--popper", help="the command that runs Popper")
     parser.add_argument("--bias", type=Path, help="the folder of Popper's bias files")
     options = parser.parse_args()
-    header = ["Task", "Accuracy", "Seconds", "Popper's accuracy", "Seconds", "Final rules after"]
-    print_table(header if options.popper else header[:3], rows(options))
+    header = ["Task", "Accuracy", "s", "CPU s", "Popper's accuracy", "s", "CPU s", "Final rules, s"]
+    print_table(header if options.popper else header[:4], rows(options))
 
 
 if __name__ == "__main__":

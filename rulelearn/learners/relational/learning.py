@@ -30,7 +30,12 @@ from rulelearn.learners.relational.examples import first_examples, shuffled, wro
 from rulelearn.learners.relational.features import Features
 from rulelearn.learners.relational.presenting import guarded, presented
 from rulelearn.learners.relational.problem import Problem, problem_of
-from rulelearn.learners.relational.recursion import Recursion, derived_by, is_recursive
+from rulelearn.learners.relational.recursion import (
+    Recursion,
+    derived_by,
+    is_recursive,
+    looks_unrolled,
+)
 from rulelearn.learners.relational.schema import Schema
 from rulelearn.learners.relational.selecting import (
     Theory,
@@ -158,15 +163,15 @@ class Learner:
         self.pool |= repolished(self.task, self.flat)
         self._select(self.flat.bodies)
         left = unexplained(self.task, self.best)
-        is_plain = self.best.is_exact and len(self.flat.bodies) <= 1
-        if (is_hopeful or left > 0.7) and not is_plain:
+        may_recurse = left > 0.15 or looks_unrolled(self.flat.bodies)
+        if may_recurse and (is_hopeful or left > 0.7):
             self._recurse(0.1 + self.allowance * max(left, 0.1) / 3)
 
     def _search_afresh(self) -> None:
         task = self.task
         if len(task.head.arguments) > 1:  # Flat rules would spell a closure out length by length.
             with self.meter.allowing(0.1 + self.allowance / 20, cuts_short=True):
-                for program in Recursion(task).starts(self.flat):
+                for program in Recursion(task).closures():
                     if program.is_exact:
                         self._offer(program)
                         return

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations
+from functools import cached_property
+from itertools import chain, permutations
 from operator import attrgetter
 
 import numpy as np
@@ -41,18 +42,26 @@ def is_recursive(body: Conjunction, target: Predicate) -> bool:
     return any(isinstance(atom, Atom) and Predicate.of(atom) == target for atom in body)
 
 
+def looks_unrolled(bodies: Sequence[Conjunction]) -> bool:
+    """Whether one rule has all the predicates of a shorter one, as a recursion spelt out would."""
+    used = [(len(body), {predicate for predicate, _ in uses(body)}) for body in bodies]
+    return len(used) > 2 or any(m < n and few <= many for m, few in used for n, many in used)
+
+
 class Recursion:
     """Hill-climbs over programs, and remembers what each derives."""
 
     def __init__(self, task: Task) -> None:
         self.task, self.target = task, task.schema.target
         self._steps = [step for step in _steps(task) if task.fits([step])]
+        self._step_for = {base: step for step in self._steps if (base := _base_of(step))}
         self._runs: dict[frozenset[Conjunction], tuple[Theory, Codes] | None] = {}
 
     def best(self, flat: Theory) -> Iterator[Theory]:
         """Ever better recursive programs, starting from hints in the best flat one."""
         current = None
-        for start in self.starts(flat):
+        starts = (run[0] for run in map(self._run, self._starts(flat)) if run)
+        for start in chain(self.closures(), starts):
             if current is None or start.cost < current.cost:
                 yield (current := start)
             if current.is_exact:
@@ -66,9 +75,12 @@ class Recursion:
         is_precise = start.p > 4 * start.n and start.n * flat.p <= flat.n * start.p
         return start.cost < 1.1 * flat.cost or start.p >= flat.p or is_precise
 
-    def starts(self, flat: Theory) -> Iterator[Theory]:
-        """Programs of a base case and one step."""
-        return (run[0] for run in map(self._run, self._starts(flat)) if run)
+    def closures(self) -> Iterator[Theory]:
+        """The transitive closures of the links that hold of positives, together and one by one."""
+        closed = [body for body in self._pure_atoms if body in self._step_for]
+        for bases in [closed] * (len(closed) > 1) + [[body] for body in closed]:
+            if run := self._run((*bases, *map(self._step_for.__getitem__, bases))):
+                yield run[0]
 
     def _improved(self, current: Theory) -> Theory | None:
         for moves in (self._simpler, self._stricter, self._wider):
@@ -81,20 +93,16 @@ class Recursion:
     def _starts(self, flat: Theory) -> Iterator[Program]:
         if not self._steps:
             return
-        atoms = self._pure_atoms()
-        closures = {base: step for step in self._steps if (base := _base_of(step))}
-        if len(closed := [body for body in atoms if body in closures]) > 1:
-            yield *closed, *map(closures.__getitem__, closed)
-        yield from ((body, closures[body]) for body in closed)
         shortest = min(map(len, flat.bodies), default=0)
         bases = [tuple(body for body in flat.bodies if len(body) == shortest)] * bool(shortest)
-        for program in dict.fromkeys([*bases, *((body,) for body in atoms)]):
+        for program in dict.fromkeys([*bases, *((body,) for body in self._pure_atoms)]):
             if run := self._run(program):
                 yield from ((*program, step) for step in self._likely_steps(program, run[1]))
         # No example need show the base case of a link's closure.
         used = {predicate.name for body in flat.bodies for predicate, _ in uses(body)}
-        yield from (pair for pair in closures.items() if next(uses(pair[0]))[0].name in used)
+        yield from (pair for pair in self._step_for.items() if next(uses(pair[0]))[0].name in used)
 
+    @cached_property
     def _pure_atoms(self) -> list[Conjunction]:
         """Single atoms over the head's variables that cover mostly positives."""
         task, found = self.task, []
@@ -165,7 +173,7 @@ class Recursion:
         steps = self._likely_steps(current.bodies, run[1])
         examples = (~Relation(run[1]).has(task.rows)).nonzero()[0]
         node = max(search(task, examples, attrgetter("merit"), 1), key=attrgetter("merit"))
-        bases = [body for body in (*self._pure_atoms(), node.body) if body]
+        bases = [body for body in (*self._pure_atoms, node.body) if body]
         yield from ((*current.bodies, body) for body in (*steps, *bases))
         yield from ((*current.bodies, base, step) for base in bases[:2] for step in steps[:2])
 
