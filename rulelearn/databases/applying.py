@@ -21,8 +21,8 @@ from rulelearn.databases.database import Query
 from rulelearn.databases.opening import Opened, opened
 from rulelearn.databases.staging import Context, TextFiles, summed_up
 from rulelearn.databases.view import HEAD_ROWS, View
-from rulelearn.engine import evaluation
-from rulelearn.engine.cover import column_kinds
+from rulelearn.databases.walking import is_worth_walking, tables
+from rulelearn.engine import cover, evaluation
 from rulelearn.errors import RulelearnError
 from rulelearn.language.numbers import plain
 from rulelearn.language.rules import RuleSet
@@ -44,7 +44,7 @@ def predict(rules: RuleSet, verdicts: Verdicts, data: Any, reading: Reading) -> 
         name, taken = "prediction", {name.lower() for name in source.database.fields}
         while name in taken:
             name += "_"
-        writer = _writer(View(source.database), column_kinds(rules), reading)
+        writer = _writer(View(source.database), cover.column_kinds(rules), reading)
         return source.database.with_column(name, prediction(rules, writer))
 
 
@@ -86,14 +86,19 @@ def _warn(notes: Sequence[str]) -> None:
 def evaluate(rules: RuleSet, data: Any, reading: Reading) -> evaluation.Evaluation:
     """One pass, which returns a row for each rule and class."""
     target, log = rules.target or "", Log()
-    kinds = {target: evaluation.target_kind(rules), **column_kinds(rules)}
+    kinds = {target: evaluation.target_kind(rules), **cover.column_kinds(rules)}
     with opened(data, reading, log) as source:
-        view = source.view(replace(reading, kinds=kinds, only_kinds=True), log)
+        reading = replace(reading, kinds=kinds, only_kinds=True)
+        view = source.view(reading, log)
         _warn(view.database.notes)
         writer = _writer(view, kinds, reading)
         actual = view.value(find_name(target, view.database.fields))
-        judge = _of_quantity if rules.is_quantity else _of_classes
-        found = judge(rules, view, writer, actual)
+        if rules.is_quantity:
+            found: evaluation.Evaluation | None = _of_quantity(rules, view, writer, actual)
+        elif is_worth_walking(view, rules):
+            found = _of_batches(rules, tables(view, reading, source.batch_rows))
+        else:
+            found = _of_classes(rules, view, writer, actual)
     if found is None:
         message = f"no row has a value for {target!r} to compare with. Use `predict`."
         raise RulelearnError(message, view.database.source)
@@ -125,6 +130,15 @@ def _of_classes(
     for (index, _, count), label in zip(rows, labels, strict=True):
         if label is not None:
             counts[index, label] += int(count)
+    return evaluation.from_counts(rules, counts) if counts else None
+
+
+def _of_batches(rules: RuleSet, batches: Iterator[Table]) -> evaluation.ClassEvaluation | None:
+    counts = Counter[tuple[int, Value]]()
+    for table in batches:
+        actual = evaluation.actual_values(rules, table).as_categories()
+        known = ~actual.missing
+        counts.update(cover.tally(cover.deciding_rule(rules, table)[known], actual.take(known)))
     return evaluation.from_counts(rules, counts) if counts else None
 
 

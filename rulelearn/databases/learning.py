@@ -18,6 +18,7 @@ from rulelearn.databases.database import Query
 from rulelearn.databases.opening import Opened, opened
 from rulelearn.databases.store import SqlStore
 from rulelearn.databases.view import HEAD_ROWS, View
+from rulelearn.databases.walking import WalkingStore
 from rulelearn.engine.store import FAR
 from rulelearn.errors import RulelearnError, counted
 from rulelearn.language.terms import Value
@@ -54,10 +55,9 @@ def learn(data: Any, reading: Reading, options: Options, log: Log) -> Learned:
         log.note(f"{rows:,} rows do not fit in memory: {engine} scans them for a window of rows.")
         if not isinstance(options.weights, str | None):
             raise RulelearnError("weights for so many rows must be a column. Give its name.")
+        blank = WalkingStore(view, inputs, target, weights, None, reading, source.batch_rows)
         with log.progress("Counting the classes"):
-            store, census = _surveyed(
-                SqlStore(view, inputs, target, weights, None, reading), options, log
-            )
+            store, census = _surveyed(blank, options, log)
         return learn_by_windows(store, census, capacity, options, log)
 
 

@@ -134,7 +134,8 @@ def _kind_of(column: Series) -> Kind | None:
 def _numbers(column: Series) -> NDArray[np.float64]:
     if isinstance(column, Numbers):
         return column.numbers
-    return np.array([*(as_number(cast(float, v)) for v in column.values), np.nan])[column.codes]
+    numbers = [as_number(cast(float, value)) for value in column.values]
+    return np.take([*numbers, np.nan], column.codes)
 
 
 def _rewritten(

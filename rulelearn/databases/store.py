@@ -67,6 +67,10 @@ class SqlStore:
         names = [*self.inputs, self.target, *filter(None, [self.weights])]
         table = self.view.table(names, self.reading, where)
         self._keep_types(table)
+        return self.labelled(table)
+
+    def labelled(self, table: Table) -> Table:
+        """Rows as they were read, with their classes and weights as a learner takes them."""
         target = table[self.target]
         if self.classes is not None:
             target = target.as_categories().mapped(self.classes.get)

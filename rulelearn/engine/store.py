@@ -45,6 +45,15 @@ class Sorter:
         )
         return [(key // size, actual.values[key % size]) for key in keys.tolist()], places
 
+    def chances(
+        self, table: Table, target: str, rates: Mapping[Stratum, float]
+    ) -> NDArray[np.float64]:
+        """For each row, how likely `Store.draw` is to fetch it."""
+        strata, places = self.strata(table, target)
+        by_row = np.array([rates.get(stratum, 0.0) for stratum in strata])[places]
+        by_row *= 1.0 if table.weights is None else table.weights
+        return np.asarray(np.minimum(1.0, by_row))
+
 
 @dataclass(frozen=True)
 class Tally:

@@ -33,9 +33,8 @@ class Draw:
         return cls(sorter, {stratum: float(f"{rate:.3g}") for stratum, rate in rates.items()})
 
     def chances(self, task: Task) -> Floats:
-        strata, places = self.sorter.strata(task.table, task.target.name)
-        rates = np.array([self.rates.get(stratum, 0.0) for stratum in strata])[places]
-        return np.minimum(1.0, rates if task.weights is None else rates * task.weights)
+        table = replace(task.table, weights=task.weights)
+        return self.sorter.chances(table, task.target.name, self.rates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +84,8 @@ class Window:
         expected = np.r_[self.expected + draw.chances(old), sum(d.chances(new) for d in draws)]
         rows = replace(
             old,
-            inputs=tuple(map(_stacked, old.inputs, new.inputs)),
-            target=_stacked(old.target, new.target),
+            inputs=tuple(map(stacked, old.inputs, new.inputs)),
+            target=stacked(old.target, new.target),
             weights=None if old.weights is None else np.r_[old.weights, new.weights],
         )
         return Window(rows, draws, expected)
@@ -124,7 +123,8 @@ class Window:
         return Sample(rows.inputs, target, weights, rows.balanced, rows.source, worth)
 
 
-def _stacked(first: Series, second: Series) -> Series:
+def stacked(first: Series, second: Series) -> Series:
+    """One column's rows, and then another's."""
     if isinstance(first, Numbers):
         return replace(first, numbers=np.r_[first.numbers, cast(Numbers, second).numbers])
     second = second.as_categories()

@@ -28,11 +28,11 @@ from rulelearn.learners.window import Draw, Window
 from rulelearn.operators.log import Log
 
 ROUNDS = 4
-GROWTH = 0.25
-"""What each later round may add, as a share of the first window."""
+GROWTH = 0.08
+"""What each later round may add, as a share of the first window. More would be mostly noise."""
 
-HEADWAY = 0.9
-"""Another round follows one that cut the errors of some class to less than this share."""
+SETTLED = 0.1
+"""Rounds end when no class's loss has changed by more than this share."""
 
 SMALL_WINDOW, LARGE_WINDOW = 200_000, 2_000_000
 """Between these the first window is 1 row in 50, which takes about as long to learn from as a
@@ -40,6 +40,8 @@ pass takes."""
 
 MOST_WORDS = 1000
 """Rare spellings are sought in the columns that have no more words than this."""
+
+Losses = dict[Value, float]
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,12 @@ class Census:
 
 @dataclass(frozen=True)
 class Round:
-    """What was learned from one window, with exact counts, and its loss over all the rows."""
+    """What was learned from one window, with exact counts, and its losses over all the rows."""
 
     number: int
     learned: Learned
     notes: list[str]
-    loss: float
+    losses: Losses
 
 
 def learn_by_windows(
@@ -76,8 +78,7 @@ def learn_by_windows(
         cure = "Raise --memory, or use --method rules or a tree."
         raise RulelearnError(f"this method needs all the rows in memory. {cure}")
     deadline = time.monotonic() + (math.inf if options.timeout is None else options.timeout)
-    rounds = list(_rounds(store, census, capacity, deadline, options, log))
-    best = min(rounds, key=lambda done: done.loss)
+    best = _best(list(_rounds(store, census, capacity, deadline, options, log)))
     log.note(f"Kept the rules of round {best.number}. Their counts are of all the rows.")
     for note in best.notes:
         log.note(note)
@@ -102,9 +103,10 @@ def _rounds(
         wrong = _wrong(rules, tally)
         log.note(f"Round {number}: learned from {rows:,} rows; {_verdict(rules, tally, wrong)}.")
         losses = _losses(rules, tally, aims, window)
-        loss = _score(learned, sum(losses.values()), window, number)
-        yield Round(number, recounted(learned, tally, aims), notes, loss)
-        is_stuck = rows < len(window) or all(losses[c] >= HEADWAY * before[c] for c in losses)
+        extra = _surcharge(learned, losses, window, number)
+        losses = {label: loss + extra for label, loss in losses.items()}
+        yield Round(number, recounted(learned, tally, aims), notes, losses)
+        is_stuck = rows < len(window) or _has_settled(before, losses)
         if not wrong or is_stuck or number == ROUNDS or time.monotonic() > deadline:
             return
         before, draw = losses, Draw.of(sorter, wrong, GROWTH * size)
@@ -193,9 +195,7 @@ def _wrong(rules: RuleSet, tally: Tally) -> dict[Stratum, float]:
     return {stratum: weight for stratum, weight in tally.weights.items() if stratum not in right}
 
 
-def _losses(
-    rules: RuleSet, tally: Tally, aims: Mapping[Value, float], window: Window
-) -> dict[Value, float]:
+def _losses(rules: RuleSet, tally: Tally, aims: Mapping[Value, float], window: Window) -> Losses:
     """For each class, half the cost of the errors that involve it. A quantity has its squares."""
     if isinstance(target := window.rows.target, Numbers):
         return {FAR: tally.squares + tally.unanswered * float(np.var(target.numbers))}
@@ -207,12 +207,24 @@ def _losses(
     return losses
 
 
-def _score(learned: Learned, loss: float, window: Window, number: int) -> float:
+def _surcharge(learned: Learned, losses: Losses, window: Window, number: int) -> float:
     """A test must put a row right, and a later formula, which may be longer, must gain 1%."""
     if isinstance(window.rows.target, Numbers):
-        return loss * 1.01**number
+        return losses[FAR] * 0.01 * number
     row = 1.0 if window.rows.weights is None else float(np.median(window.rows.weights))
-    return loss + row * tests_in(learned)
+    return row * (1 + tests_in(learned)) / len(losses)
+
+
+def _best(rounds: list[Round]) -> Round:
+    """Of the rounds that are about as good in all, the one that is best class by class. Luck on
+    a common class would otherwise outweigh all the rows of a rare one."""
+    limit = 1.01 * min(sum(done.losses.values()) for done in rounds)
+    close = (done for done in rounds if sum(done.losses.values()) <= limit)
+    return min(close, key=lambda done: sum(math.log(x or 1e-300) for x in done.losses.values()))
+
+
+def _has_settled(before: Losses, after: Losses) -> bool:
+    return all(math.isclose(before[c], after[c], rel_tol=SETTLED) for c in after)
 
 
 def _verdict(rules: RuleSet, tally: Tally, wrong: Mapping[Stratum, float]) -> str:

@@ -194,3 +194,18 @@ def test_the_commands(engine, place, run, tmp_path):
         assert there.status == 0
         assert there.stdout.splitlines() == here.stdout.splitlines()
     assert "do not fit in memory" in run("report", model, *placed.arguments, "--memory=1MB").stderr
+
+
+@pytest.mark.parametrize("target", ["churn", "cost"])
+def test_walking_a_tree_in_memory_counts_all_rows(target, place, monkeypatch):
+    placed = place(
+        "parquet", table := messy().append_column("cost", [np.arange(ROWS) % 97 // 96 * 9.5])
+    )
+    monkeypatch.setattr("rulelearn.databases.walking.MOST_RULES", 0)
+    options = {"method": "cart", "max_depth": 4, "prune": False, "ignore": "id"}
+    model = rulelearn.learn(placed.data, target, **options, **placed.options)
+    assert any(line.startswith("Round 2") for line in model.summary)
+    scores = model.evaluate(table)
+    covers = [sum(dict(rule.counts).values()) for rule in model.rules]
+    assert covers == [score.cover for score in scores.rules[:-1]]
+    assert target == "cost" or model.evaluate(placed.data, **placed.options) == scores

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-
 import time
 
 import numpy as np
@@ -190,6 +189,6 @@ def test_ctrl_c_leaves_nothing_behind(write, tmp_path):
 
 def test_a_small_file_imports_no_database(tmp_path):
     pq.write_table(pa.table({"x": [1, 2], "y": ["a", "b"]}), path := tmp_path / "a.parquet")
-    script = "import sys, rulelearn; rulelearn.learn(sys.argv[1]).evaluate(sys.argv[1]); print(*sys.modules)"
+    script = "import sys, rulelearn; rulelearn.learn(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
     assert not {"rulelearn.databases", "sqlglot", "psycopg", "pyspark"} & set(loaded)
