@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 
 import numpy as np
@@ -37,7 +38,7 @@ class Tallies:
 class FlatTree:
     """`inputs` and `target` are the training columns without their rows.
 
-    `default` is the answer for a row that reaches no leaf.
+    `default` is the answer for a row that reaches no leaf, and `totals` the rows of each class.
     """
 
     shape: Nodes
@@ -45,6 +46,7 @@ class FlatTree:
     target: Series
     tallies: Tallies
     default: float
+    totals: Array
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -66,15 +68,14 @@ class FlatTree:
         A leaf that no training row reached counts one row of its own class.
         """
         leaves, leaf_of_row = np.unique(self._leaves(table), return_inverse=True)
-        totals = self._totals()
-        counts = np.zeros((len(leaves), len(totals)))
+        counts = np.zeros((len(leaves), len(self.totals)))
         sizes = np.append(np.diff(self.tallies.starts), 0)[leaves]
         entries = spans(self.tallies.starts[leaves], sizes)
         owners = np.repeat(np.arange(len(leaves)), sizes)
         counts[owners, self.tallies.classes[entries]] = self.tallies.weights[entries]
         if isinstance(self.target, Categories):
             counts[sizes == 0, self.shape.nodes["answer"][leaves[sizes == 0]].astype(int)] = 1
-        counts[leaves == NONE] = totals
+        counts[leaves == NONE] = self.totals
         return np.asarray(counts[leaf_of_row])
 
     def to_tree(self) -> Tree:
@@ -94,17 +95,15 @@ class FlatTree:
             branches, first = branch_conditions(self.shape, node, self.inputs), int(node["first"])
             pending += [(first + b, len(nodes), branches[b]) for b in reversed(branches)]
             nodes.append(Node(parent, conditions))
-        totals = self._totals()
-        counts = self._counts(np.flatnonzero(totals), totals[totals > 0])
+        counts = self._counts(np.flatnonzero(self.totals), self.totals[self.totals > 0])
         return Tree(tuple(nodes), Rule((), self._conclusion(self.default), counts))
 
     def _leaves(self, table: Table) -> Array:
-        columns = {index: table[self.inputs[index].name] for index in self.shape.tested()}
+        columns = {}
+        for index in self.shape.tested():
+            trained, column = self.inputs[index], table[self.inputs[index].name]
+            columns[index] = column.as_categories() if isinstance(trained, Categories) else column
         return np.asarray(leaves_reached([self.shape], self.inputs, columns, len(table))[0])
-
-    def _totals(self) -> Array:
-        classes = len(self.target.values) if isinstance(self.target, Categories) else 1
-        return np.bincount(self.tallies.classes, self.tallies.weights, classes)
 
     def _conclusion(self, answer: float) -> Assignment | Equation:
         if isinstance(self.target, Numbers):
@@ -164,4 +163,6 @@ def _recoding(column: Series, trained: Series) -> Array:
 def _kind(column: Series) -> Kind:
     if isinstance(column, Numbers):
         return "date" if column.are_dates else "number"
-    return "text" if any(isinstance(value, str) for value in column.values) else "value"
+    if any(isinstance(value, str) for value in column.values):
+        return "text"
+    return "date" if any(isinstance(value, date) for value in column.values) else "value"

@@ -68,6 +68,18 @@ def test_kinds_name_only_the_tested_columns():
     assert tree.predict(later).cells() == ["b"]
 
 
+def test_dates_as_categories_are_read_as_dates():
+    days = Numbers("day", np.arange(6.0) % 3 + 19_000, are_dates=True)
+    tree = fit(Task((days.as_categories(),), words("y", "abaaba")), "id3")
+    assert tree.kinds == {"day": "date"}
+    assert tree.predict(Table((days,))).cells() == list("abaaba")
+
+
+def test_a_lone_leaf_answers_as_the_else():
+    task = Task((words("x", "ppp"),), words("y", "abb"), balanced=True)
+    assert fit(task, "id3").predict(task.table).cells() == list("bbb")
+
+
 def test_a_tree_1500_levels_deep():
     task = Task((Numbers("x", np.arange(1501.0)),), words("y", "ab" * 750 + "a"))
     tree = fit(task, "cart", prune=False)

@@ -54,6 +54,8 @@ def find_threshold(
         gap_size, gap_weight = slots.sizes[gap_slot], slots.weights[gap_slot]
         for label in range(len(classes)):
             classes[label]["gaps"] = slots.counts[label, gap_slot]
+    if known == 0:
+        return
     aside = 1.0 if recipe.release_8 else 0.0
     size, weight = here.size - aside * gap_size, here.weight - aside * gap_weight
     if recipe.release_8:

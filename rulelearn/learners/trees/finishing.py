@@ -28,13 +28,18 @@ def finish(shape: Nodes, task: Task, min_leaf: float, threads: int) -> FlatTree:
         sizes = np.bincount(owners, tallies.weights, len(shape.nodes))
         rows_moved = _tidy.sized(4 * len(sizes))(shape.nodes, shape.links, sizes, min_leaf - 1e-9)
     if isinstance(task.target, Numbers):
+        totals = np.array([len(task) if task.weights is None else task.weights.sum()])
         everywhere = np.zeros(len(task), np.int32)
         default = _means(task.target.numbers, task.weights, everywhere, 1)[0]
     else:
-        totals = np.bincount(tallies.classes, tallies.weights)
+        totals = np.bincount(task.target.codes, task.weights, len(task.target.values))
         default = np.argmax(totals >= totals.max() * (1 - TIE))
+    if len(shape.nodes) == 1:  # It is printed as the ELSE alone.
+        shape.nodes["answer"] = default
     empty = task.take(np.zeros(0, np.intp))
-    return FlatTree(shape, empty.inputs, empty.target, tallies, float(default))
+    return FlatTree(
+        shape, empty.inputs, empty.target, tallies, float(default), totals.astype(float)
+    )
 
 
 def leaves_of(shape: Nodes, task: Task, threads: int = 1) -> Array:
@@ -45,6 +50,8 @@ def leaves_of(shape: Nodes, task: Task, threads: int = 1) -> Array:
 def _count_leaves(shape: Nodes, task: Task, leaves: Array) -> Tallies:
     """Also gives each leaf that has rows the answer that they call for."""
     answers = shape.nodes["answer"]
+    if (leaves == NONE).any():  # The rows of a leaf that was too small may find no other.
+        task, leaves = task.take(leaves != NONE), leaves[leaves != NONE]
     classes = len(task.target.values) if isinstance(task.target, Categories) else 1
     cells: Array = (
         leaves.astype(np.int64 if len(answers) * classes >= 2**31 else np.int32) * classes

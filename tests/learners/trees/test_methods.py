@@ -89,6 +89,13 @@ def test_limits_hold_for_the_result(method, least):
     assert 2 <= depth(tree) <= 4
 
 
+def test_a_row_too_rare_for_any_leaf_is_left_to_the_else():
+    inputs = words("a", "p" * 8 + "q" * 8 + "r"), words("b", "uuuuvvvv" * 2 + "w")
+    tree = fit(Task(inputs, words("y", "aaaabbbbccccdddda")), "id3", min_leaf=4)
+    assert [leaf.counts for leaf in leaves(tree)] == [((name, 4),) for name in "abcd"]
+    assert tree.to_tree().default.counts[0] == ("a", 5)
+
+
 @every_method
 def test_no_split_has_only_leaves_of_one_class(method):
     nodes = fit(made_task(2, 500, gaps=0.1), method, max_depth=4, prune=False).to_tree().nodes
