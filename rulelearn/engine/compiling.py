@@ -68,13 +68,16 @@ def _compile(function: Callable[..., Any]) -> Any:
     from numba import njit
     from numba.extending import register_jitable
 
+    from rulelearn.engine.helper_pipeline import HelperPipeline
+
     while _unregistered:
         callee = _unregistered.pop()
-        register_jitable(**_settings(callee))(callee)
+        register_jitable(pipeline_class=HelperPipeline, **_settings(callee))(callee)
+    settings = {"nogil": True, "no_cfunc_wrapper": True, **_settings(function)}
     try:
-        return njit(cache=True, nogil=True, **_settings(function))(function)
+        return njit(cache=True, **settings)(function)
     except RuntimeError:  # No folder can hold the cache.
-        return njit(nogil=True, **_settings(function))(function)
+        return njit(**settings)(function)
 
 
 def _settings(function: Callable[..., Any]) -> dict[str, Any]:

@@ -16,6 +16,8 @@ def read_parquet(path: Path) -> Cells:
 
 def read_json(text: str, source: str) -> Cells:
     """One object a line, or an array of objects. Nested values are read as their text."""
+    if not text.strip():
+        raise RulelearnError("the file is empty. Write one object on each line.", source)
     with TemporaryDirectory() as folder:
         path = Path(folder, "rows.json")
         path.write_text(text, encoding="utf-8", errors="replace")
