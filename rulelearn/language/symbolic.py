@@ -218,7 +218,8 @@ def _as_ratio(number: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
         divisor = float(f"{1 / size:.8g}")
         if 1 / divisor == size:
             return sympy.sign(number), sympy.Float(divisor)
-    return number.as_numer_denom()
+    top, bottom = number.as_numer_denom()
+    return top, bottom
 
 
 def _chain(first: Formula, rest: list[tuple[str, Formula]]) -> Formula:

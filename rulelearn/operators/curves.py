@@ -75,9 +75,15 @@ def simplest_exact(inputs: Points, outputs: Sequence[float]) -> Polynomial | Non
     some_inputs, some_outputs = zip(*distinct, strict=True)
     for monomials in _promising(np.array(some_inputs, float), np.array(some_outputs, float)):
         polynomial = fitted(monomials, some_inputs, some_outputs)
-        if passes_through(polynomial, inputs, outputs):
+        if _is_telling(polynomial, len(distinct)) and passes_through(polynomial, inputs, outputs):
             return polynomial
     return None
+
+
+def _is_telling(polynomial: Polynomial, points: int) -> bool:
+    """With one point to spare, a curve fits rounded measurements by chance, but not a plain one."""
+    is_plain = all(number.denominator <= 2 for number in polynomial.values())
+    return is_plain or max(map(len, polynomial)) <= 1 or points >= 2 * len(polynomial)
 
 
 def _promising(inputs: Array, outputs: Array) -> Iterator[list[Monomial]]:
@@ -117,7 +123,7 @@ def best_polynomial(
     def criterion(degree: int) -> float:
         design = _design(_monomials(width, degree), x - x.mean(axis=0))
         error = max(float(_squared_errors(design, y)), 1e-26 * (y @ y), 1e-300)
-        return rows * math.log(error) + design.shape[1] * max(math.log(rows), 4)
+        return float(rows * math.log(error) + design.shape[1] * max(math.log(rows), 4))
 
     most = min(rows // 2, _MOST_MONOMIALS)
     higher = (d for d in range(2, _HIGHEST_DEGREE + 1) if math.comb(width + d, d) <= most)
@@ -206,22 +212,29 @@ def as_formula(
         return 0
     if not is_exact:
         polynomial = {m: Fraction(f"{float(c):.10g}") for m, c in polynomial.items()}
+    as_decimals = any(c.denominator > 5 and _is_decimal(c) for c in polynomial.values())
     order = sorted(polynomial, key=lambda monomial: (-len(monomial), monomial))
     first = next((monomial for monomial in order if polynomial[monomial] > 0), order[0])
     rest = tuple(
-        ("+" if polynomial[m] > 0 else "-", _term(abs(polynomial[m]), m, terms))
+        ("+" if polynomial[m] > 0 else "-", _term(abs(polynomial[m]), m, terms, as_decimals))
         for m in order
         if m != first
     )
-    leading = _term(polynomial[first], first, terms)
+    leading = _term(polynomial[first], first, terms, as_decimals)
     return Chain(leading, rest) if rest else leading
 
 
-def _term(coefficient: Fraction, monomial: Monomial, terms: Sequence[Column | Variable]) -> Formula:
+def _is_decimal(number: Fraction) -> bool:
+    return as_written(float(number)) == number
+
+
+def _term(
+    coefficient: Fraction, monomial: Monomial, terms: Sequence[Column | Variable], as_decimal: bool
+) -> Formula:
     top, bottom = coefficient.as_integer_ratio()
     powers = {terms[position]: monomial.count(position) for position in monomial}
     factors: list[Formula] = [t if n == 1 else Call("pow", (t, n)) for t, n in powers.items()]
-    if bottom > 5 and top not in (1, -1) and as_written(float(coefficient)) == coefficient:
+    if as_decimal and bottom > 1 and _is_decimal(coefficient):
         factors, bottom = [float(coefficient), *factors], 1
     elif abs(top) != 1 or not factors:
         factors.insert(0, top)

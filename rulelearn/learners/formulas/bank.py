@@ -46,7 +46,7 @@ class Bank:
         return np.asarray(np.log(np.abs(self.values) + np.float32(1e-30)))
 
     def term(self, entry: int) -> Term:
-        family = self._families[entry]
+        family = int(self._families[entry])
         return self._shelves[family].build(int(entry - self._starts[family]))
 
     def best(

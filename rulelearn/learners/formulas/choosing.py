@@ -11,6 +11,7 @@ import numpy as np
 
 from rulelearn.data.table import Categories
 from rulelearn.language.rules import RuleSet
+from rulelearn.learners.formulas.groups import Groups, grouping
 from rulelearn.learners.formulas.law_rules import Law, law_columns, with_gaps_ruled
 from rulelearn.learners.formulas.laws import Budget
 from rulelearn.learners.formulas.linear_rules import linear_rules, term_toll
@@ -35,9 +36,6 @@ DEFAULT_TIMEOUT = 10.0
 Choice: TypeAlias = tuple[RuleSet, Callable[[Task], RuleSet]]
 """A draft of rules for the rows seen, and the way to fit the finished rules to all rows."""
 
-_TERMS_PER_SIZE = 0.5
-"""A law is harder to read than a linear formula with as many symbols."""
-
 
 def choose(task: Task, options: Options, log: Log) -> Choice:
     """An exact law comes first, then exact laws by region, then the better of an inexact law and
@@ -52,23 +50,44 @@ def choose(task: Task, options: Options, log: Log) -> Choice:
     with log.progress("Searching for a law"):
         law.search.run(budget, rounds=2)
         rival = None if law.is_exact else linear(task)
-        if (
-            rival
-            and _may_have_laws(rival, task, law)
-            and (curved := exact_regions(task, [], options, budget))
-        ):
-            return curved, partial(_regions_for_all, curved, options)
-        law.search.run(budget)
-    if not law.search.is_done:
+        if rival and (choice := _laws_by_region(rival, law, task, options, budget)):
+            return choice
+        # Where linear rules do better and leave only noise, there is no law to wait for.
+        if not (rival and law.is_noise(rival) and _beats(rival, law, task)):
+            law.search.run(budget)
+    if budget.is_spent and not law.search.is_done:
         log.note(
             "The search reached its limit, and this is the best so far. Try a longer --timeout."
         )
     if log.shows_steps:
         log.step(law.runners_up())
     draft = with_gaps_ruled(law.draft(), task)
-    if not is_allowed(draft, options) or (rival and _beats(rival, draft, law, task)):
+    if not is_allowed(draft, options) or (rival and _beats(rival, law, task)):
         return rival or linear(task), linear
     return draft, partial(_law_for_all, law, options)
+
+
+def _laws_by_region(
+    rival: RuleSet, law: Law, task: Task, options: Options, budget: Budget
+) -> Choice | None:
+    """Where linear rules fit closely but one law does not, the regions may have curved laws."""
+    shortlist = law.search.shortlist
+    is_close = root_mean_square(residuals(rival, task), task.weights) < 0.2 * spread(task)
+    if not (rival.default and is_close and shortlist.best.error > 1e-4):
+        return None
+    column = grouping(rival, task)
+    if column and (groups := Groups(task, column, budget)).laws:
+        draft, terms = groups.draft(), sum(each.terms + 1 for each in groups.laws.values())
+        one_law = with_gaps_ruled(law.draft(), task)
+        least = min(_cost(rival, terms_in(rival), task), _cost(one_law, law.terms, task))
+        if is_allowed(draft, options) and _cost(draft, terms, task) < least:
+            return draft, groups.rules
+    has_words = any(isinstance(column, Categories) for column in task.inputs)
+    if (has_words or not shortlist.is_noisy) and (
+        curved := exact_regions(task, [], options, budget)
+    ):
+        return curved, partial(_regions_for_all, curved, options)
+    return None
 
 
 def _regions_for_all(draft: RuleSet, options: Options, task: Task) -> RuleSet:
@@ -84,24 +103,15 @@ def _law_for_all(law: Law, options: Options, task: Task) -> RuleSet:
     return rules if is_allowed(rules, options) else linear_rules(task, options)
 
 
-def _may_have_laws(rival: RuleSet, task: Task, law: Law) -> bool:
-    """Linear rules fit closely, and what the law misses may be other than noise."""
-    shortlist = law.search.shortlist
-    is_close = root_mean_square(residuals(rival, task), task.weights) < 0.2 * spread(task)
-    has_words = any(isinstance(column, Categories) for column in task.inputs)
-    is_rough = shortlist.best.error > 1e-4 and (has_words or not shortlist.is_noisy)
-    return bool(rival.default) and is_close and is_rough
-
-
-def _beats(rival: RuleSet, draft: RuleSet, law: Law, task: Task) -> bool:
+def _beats(rival: RuleSet, law: Law, task: Task) -> bool:
     """Whether linear rules cost less than the law. Slips in precise data count against neither."""
+    draft, shortlist = with_gaps_ruled(law.draft(), task), law.search.shortlist
     if law.is_exact and not draft.default:
         return False
-    gap_terms = terms_in(RuleSet(draft.rules)) if draft.default else 0
-    if law.search.shortlist.outlier_count and law.search.shortlist.best.error < 0.05:
+    if shortlist.outlier_count and shortlist.best.error < 0.05:
         task = task.take(~outliers(residuals(draft, task)))
-    law_cost = _cost(draft, law.size * _TERMS_PER_SIZE + gap_terms, task)
-    return _cost(rival, terms_in(rival), task) < law_cost
+    gap_terms = terms_in(RuleSet(draft.rules)) if draft.default else 0
+    return _cost(rival, terms_in(rival), task) < _cost(draft, law.terms + gap_terms, task)
 
 
 def _cost(rules: RuleSet, terms: float, task: Task) -> float:

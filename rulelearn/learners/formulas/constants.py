@@ -50,7 +50,7 @@ def decimal(value: float, doubt: float) -> Constant:
     for digits in range(1, 16):
         for cost, near in (
             (0, float(f"{value:.{digits}g}")),
-            (9, 1 / float(f"{1 / value:.{digits}g}")),
+            (6, 1 / float(f"{1 / value:.{digits}g}")),
         ):
             options.append(Constant(cost + _DECIMAL_COST + math.log(10) * digits, near, near))
     return min(options, key=lambda option: option.cost + 8 * ((option.value - value) / doubt) ** 2)

@@ -8,12 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from rulelearn.learners.formulas.constants import Snapped, snapped
-from rulelearn.learners.formulas.expressions import Factor, Sum, Term, normal, scaled, size
+from rulelearn.learners.formulas.expressions import Sum, normal, size
 from rulelearn.learners.formulas.fitting import EXACT, Fit, Program, Sample, fit, predict
-from rulelearn.learners.formulas.kernels import GROUP, INNER
+from rulelearn.learners.formulas.kernels import INNER
 from rulelearn.learners.formulas.shortlist import NATS_PER_SIZE, Shortlist, is_exact
+from rulelearn.learners.formulas.variants import variants
 
 _FINALISTS = 3
+_TASTE = 3.0
+"""The nats that a more usual form may cost beyond the cheapest."""
 _CHUNK_ROWS = 8192
 
 
@@ -45,7 +48,7 @@ def finished(shortlist: Shortlist, everything: Sample) -> Snapped:
 def _snapped(
     best: Fit, shortlist: Shortlist, sample: Sample, share: float
 ) -> tuple[float, Snapped]:
-    """The cost in nats and the law, in whichever scaling of its brackets has simpler numbers."""
+    """The cost in nats and the law, in whichever of a few equal forms is cheapest."""
     rows = shortlist.rows_that_count
     scatter = max(best.error, 10 * EXACT) * math.sqrt(share / rows)
 
@@ -55,11 +58,11 @@ def _snapped(
         misfit = rows * math.log(max(law.error, 1000 * EXACT, best.error * (share < 1)))
         return misfit + NATS_PER_SIZE * size(normal(law.expression)) + law.cost
 
-    forms = dict.fromkeys([best.expression, _regauged(best.expression)])
-    laws = [snapped(form, sample, scatter) for form in forms]
+    laws = [snapped(form, sample, scatter) for form in variants(best.expression)]
     if min(map(cost, laws)) == math.inf:  # Rounding took it over the edge of its domain.
         laws = [snapped(best.expression, sample, scatter * 1e-6)]
-    return min(((cost(law), law) for law in laws), key=lambda pair: pair[0])
+    least = min(map(cost, laws))
+    return least, next(law for law in laws if cost(law) <= least + _TASTE)
 
 
 def _refitted(expression: Sum, sample: Sample) -> Sum:
@@ -83,21 +86,3 @@ def _refitted(expression: Sum, sample: Sample) -> Sum:
     numbers = program.numbers.copy()
     numbers[program.free] += step / scales
     return program._replace(numbers=numbers).written_into(expression)
-
-
-def _regauged(terms: Sum) -> Sum:
-    """With the last coefficient in each bracket fixed at 1, and not the first: T + 110.4 may be
-    simpler than 1 + T/110.4."""
-    result = []
-    for term in terms:
-        coefficient, factors = term.coefficient, list[Factor]()
-        for factor in term.factors:
-            inside = _regauged(factor.terms)
-            if factor.kind == GROUP and term.free:
-                unit = abs(inside[-1].coefficient)
-                *rest, last = scaled(inside, 1 / unit)
-                inside = (*rest, Term(float(np.sign(last.coefficient)), last.factors, False))
-                coefficient *= float(np.float64(unit) ** factor.power)
-            factors.append(factor._replace(terms=inside))
-        result.append(Term(coefficient, tuple(factors), term.free))
-    return tuple(result)

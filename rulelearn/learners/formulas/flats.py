@@ -42,8 +42,8 @@ def flat_laws(task: Task, slack: Array, fewest: float) -> Iterator[Formula]:
 
 
 def _vary(inputs: Array) -> bool:
-    """Any two values of a column lie on a line, so it takes three to show one."""
-    return len(inputs) != 1 or len(np.unique(inputs)) > 2
+    """Whether there are more distinct points than it takes to lay a plane through."""
+    return not len(inputs) or np.unique(inputs, axis=1).shape[1] > len(inputs) + 1
 
 
 def _neighbourhoods(task: Task, inputs: Array) -> Iterator[tuple[list[int], Indices]]:

@@ -57,7 +57,7 @@ class Problem:
         units = np.eye(len(self.linear) + 1)[:-1, None, :, None]
         values = self.values(others | dict(zip(self.linear, units, strict=True))) * self.weights
         values = np.broadcast_to(values, (len(tries), len(self.linear) + 1, len(self.target)))
-        is_defined = (np.abs(values) < 1e150).all(axis=(1, 2))
+        is_defined = np.abs(values).max(axis=(1, 2)) < 1e150
         values = np.where(is_defined[:, None, None], values, 0)
         design, rest = values[:, :-1] - values[:, -1:], self.target * self.weights - values[:, -1]
         scales = np.abs(design).max(axis=2, keepdims=True) + 1e-300

@@ -33,6 +33,8 @@ class Production(NamedTuple):
     arity: int
     values: Callable[..., Any]
     build: Callable[..., Term]
+    size_on_atoms: int | None = None
+    """Sums of bare columns are common, and so count for less."""
 
 
 def _power(size: int, power: float) -> Production:
@@ -52,14 +54,15 @@ _GRAMMAR = (
     Production(0, 2, np.multiply, times),
     _power(1, 2.0),
     _power(3, 0.5),
-    Production(2, 2, np.subtract, lambda u, v: call(k.GROUP, (u, *scaled((v,), -1)))),
-    Production(3, 2, np.add, lambda u, v: call(k.GROUP, (u, v))),
-    Production(3, 1, lambda u: 1 + u, lambda u: call(k.GROUP, (ONE, u))),
-    Production(3, 1, lambda u: 1 - u, lambda u: call(k.GROUP, (ONE, *scaled((u,), -1)))),
+    Production(3, 2, np.subtract, lambda u, v: call(k.GROUP, (u, *scaled((v,), -1))), 1),
+    Production(3, 2, np.add, lambda u, v: call(k.GROUP, (u, v)), 1),
+    Production(3, 1, lambda u: 1 + u, lambda u: call(k.GROUP, (ONE, u)), 2),
+    Production(3, 1, lambda u: 1 - u, lambda u: call(k.GROUP, (ONE, *scaled((u,), -1))), 2),
     _function(2, k.LOG),
     _function(4, k.EXP, -1),
     _function(3, k.SIN),
     _function(3, k.COS),
+    _function(5, k.TAN),
 )
 
 
@@ -81,6 +84,8 @@ def _grow(width: int, count: int, surcharge: int) -> list[Block]:
     for size in range(_COLUMN_SIZE, 30):
         for production in (*_GRAMMAR, _RECIPROCAL):
             cost = production.size + surcharge * (production.size > 1)
+            if size - production.arity * _COLUMN_SIZE == production.size_on_atoms:
+                cost = size - production.arity * _COLUMN_SIZE
             operands = _operands(sizes, size - cost, production.arity)[:, : 8 * count]
             values = production.values(*probes[operands])
             signatures, first = np.unique(_signatures(values), return_index=True)
@@ -138,12 +143,13 @@ _SHAPES = (
     Shape(4, k.LOG, 0, 0, (1,), (), (0.5,), (2,)),
     Shape(6, k.LOG, 1, 0, (1, -1), (1, 5), (-0.8,)),
     Shape(4, k.EXP, 0, 0, (-1,), (-0.5, -1.5, -4), (3,)),
-    Shape(6, k.EXP, 0, -1, (1, -1), (-0.4, -1, -2.5, 0.5, 1.5)),
+    Shape(6, k.EXP, 0, -1, (-1,), (-0.4, -1, -2.5)),
+    Shape(6, k.EXP, 0, -1, (1,), (0.2, 0.6, 1.5)),
     Shape(7, k.EXP, 0, 1, (1, -1), (-1, -3, 2)),
     Shape(4, k.SIN, 0, 0, _ANGLES, (), (2.5,)),
     Shape(4, k.COS, 0, 0, _ANGLES, (), (1.3,)),
     Shape(6, k.TAN, 0, 0, (1, 0.5, np.pi)),
-    Shape(6, k.TANH, 0, 0, (1,), (1,)),
+    Shape(6, k.TANH, 0, 0, (1,), (0.4, 1)),
     Shape(6, k.COSH, 0, 0, (1,), (1,)),
     Shape(7, k.SINH),
     Shape(6, k.ASIN, 0, 0, (1,), (), (0.9,)),

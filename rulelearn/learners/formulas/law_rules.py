@@ -19,15 +19,18 @@ from rulelearn.learners.formulas.linear_rules import linear_rules
 from rulelearn.learners.formulas.measures import (
     columns_in,
     complete_rows,
+    distinct_rows,
     formulas_of,
     numbers_of,
     quantities,
+    residuals,
     root_mean_square,
     row_weights,
     some_rows,
     target_of,
     values_of,
 )
+from rulelearn.learners.formulas.noise import likeness
 from rulelearn.learners.formulas.partitions import ordered_rules
 from rulelearn.learners.formulas.shortlist import Shortlist, is_exact, pareto
 from rulelearn.learners.formulas.writing import written
@@ -61,7 +64,7 @@ class Law:
 
     def __init__(self, task: Task, names: list[str]) -> None:
         self._names = names
-        self._rows = some_rows(complete_rows(task, names), _SEARCHED_ROWS)
+        self._rows = some_rows(distinct_rows(complete_rows(task, names)), _SEARCHED_ROWS)
         self.search = LawSearch(_sample(self._rows, names))
 
     @property
@@ -72,6 +75,16 @@ class Law:
     def size(self) -> int:
         return size(self.search.shortlist.best.expression)
 
+    @property
+    def terms(self) -> float:
+        """As many terms of linear rules as are about as hard to read."""
+        return self.size / 2
+
+    def is_noise(self, rules: RuleSet) -> bool:
+        """Whether what these other rules leave of the target has no pattern."""
+        sample = _sample(self._rows, self._names)
+        return likeness(sample, sample.target - residuals(rules, self._rows), set()) < 0.1
+
     def draft(self) -> Formula:
         """The best fit, with its numbers just as they were fitted."""
         return written(self.search.shortlist.best.expression, None, self._names, ())
@@ -81,12 +94,14 @@ class Law:
         fits, names = self.search.shortlist.fits, self._names
         used = columns_of(self.search.shortlist.best.expression)
         gappy = {j for j, name in enumerate(names) if task.table[name].missing.any()} - used
-        task = complete_rows(task, [names[j] for j in used])
+        task = distinct_rows(complete_rows(task, [names[j] for j in used]))
         everything, some = _sample(task, names), some_rows(task, _FINISHING_ROWS)
         shortlist = Shortlist(everything if some is task else _sample(some, names))
         shortlist.add(each for each in fits if not columns_of(each.expression) & gappy)
         law = finished(shortlist, everything)
-        return written(law.expression, law.formulas, names, everything.positive)
+        return written(
+            law.expression, law.formulas, names, everything.positive, shortlist.best.error < 1e-4
+        )
 
     def runners_up(self) -> str:
         """A table of the best formula of each length."""

@@ -21,7 +21,7 @@ from rulelearn.learners.formulas.search import Search
 from rulelearn.learners.formulas.seeds import plain_seeds
 from rulelearn.learners.formulas.shortlist import Shortlist, is_exact, pareto
 
-TRIES_PER_SECOND = 700
+TRIES_PER_SECOND = 1500
 """A search is measured in expressions tried, so that it ends alike on every machine that is quick
 enough to try this many."""
 
@@ -67,9 +67,11 @@ class LawSearch:
         length, likeness = size(best.expression), shortlist.likeness
         coarseness = np.linalg.norm(rounding(shortlist.sample.target) * shortlist.sample.weights)
         if is_exact(best):
-            return length <= _PLAINLY_SHORT or self._stale > 0
+            return length <= _PLAINLY_SHORT or self._stale > 2 * (length > 2 * _PLAINLY_SHORT)
         if length <= 12 and best.error < 3 * coarseness < 0.03:
             return True
+        if shortlist.cost(min(shortlist.fits, key=shortlist.cost)) < shortlist.cost(best) - 20:
+            return self._stale > 2  # A much better fit has a pole, so there is more to find.
         if likeness > 0.3 and (coarseness < 1e-5 or best.error < 0.03):
             return False
         return self._stale > (length > 14) + (length > 24 and best.error < 0.05)
@@ -101,7 +103,8 @@ class LawSearch:
             search.steps(starts), self._tries(len(sample)), budget, max(len(sample) / 100, 1)
         )
         self._rounds, self._latest = number + 1, pareto(search.front.values(), 0.8)
-        shortlist.add(pareto(search.front.values(), 0.98))
+        fronts = (pareto(front.values(), 0.98) for front in (search.front, search.tame_front))
+        shortlist.add(dict.fromkeys(chain(*fronts)))
         if shortlist.is_noisy and not budget.is_late:
             shortlist.add([shortlist.shortened(shortlist.best, shortlist.sample)])
 

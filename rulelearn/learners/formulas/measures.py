@@ -53,7 +53,7 @@ def first_gaps(task: Task) -> Indices:
 def distinct_rows(task: Task) -> Task:
     """With repeated rows as weights, shuffled in a way that does not depend on their order.
 
-    A repeat is no further evidence for a law. A large table is left as it is.
+    A repeat is no further evidence for a law's shape. A large table is left as it is.
     """
     if len(task) > _MOST_SORTED:
         return task
@@ -62,8 +62,18 @@ def distinct_rows(task: Task) -> Task:
     cells = np.nan_to_num(cells, nan=np.inf).T
     _, rows, which = np.unique(cells, return_index=True, return_inverse=True, axis=0)
     weights = np.bincount(which.ravel(), task.weights).astype(float)
-    merged = replace(task.take(rows), weights=None if np.ptp(weights) == 0 else weights)
+    merged = replace(task.take(rows), weights=None if (weights == 1).all() else weights)
     return merged.take(np.random.default_rng(0).permutation(len(rows)))
+
+
+def canonical(task: Task) -> Task:
+    """The same for rows in any order, and for whole weights in place of repeated rows."""
+    task = distinct_rows(task)
+    weights = row_weights(task)
+    if weights.sum() > _MOST_SORTED or (weights % 1).any():
+        return task
+    rows = np.repeat(np.arange(len(task)), weights.astype(int))
+    return replace(task, weights=None).take(np.random.default_rng(0).permutation(rows))
 
 
 def numbers_of(task: Task, names: Sequence[str]) -> Array:

@@ -12,6 +12,7 @@ from rulelearn.language.terms import Column, Formula
 from rulelearn.learners.formulas.choosing import choose
 from rulelearn.learners.formulas.law_rules import with_gaps_ruled
 from rulelearn.learners.formulas.measures import (
+    canonical,
     complete_rows,
     distinct_rows,
     first_gaps,
@@ -35,8 +36,12 @@ def learn_formula(task: Task, options: Options, log: Log) -> RuleSet:
     """One formula for the target if one holds, else rules with a formula each."""
     # Threads only slow such small matrices, and would change the last digits of their products.
     with np.errstate(all="ignore"), threadpool_limits(1, "blas"):
-        rows, unseen = distinct_rows(task), None
-        formula = _curve(rows, options) if options.form is None else _form(task, options, log)
+        rows, unseen = canonical(task), None
+        formula = (
+            _curve(distinct_rows(rows), options)
+            if options.form is None
+            else _form(task, options, log)
+        )
         if formula is not None:
             draft = rules = with_gaps_ruled(formula, task)
             if not is_allowed(rules, options):

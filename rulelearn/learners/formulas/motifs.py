@@ -10,11 +10,10 @@ from rulelearn.learners.formulas.expressions import (
     Term,
     all_factors,
     call,
-    column,
     normal,
     size,
 )
-from rulelearn.learners.formulas.kernels import COLUMN, COS, EXP, GROUP, LOG, SIN
+from rulelearn.learners.formulas.kernels import COS, EXP, GROUP, LOG, SIN, TAN
 
 
 def motifs(expressions: Iterable[Sum]) -> list[Term]:
@@ -37,8 +36,10 @@ def _parts(expression: Sum) -> Iterator[Term]:
         yield from map(_upright, terms)
         if len(terms) > 1:
             yield call(GROUP, terms)
-        if factor.kind in (EXP, LOG, SIN, COS):
+        if factor.kind in (EXP, LOG):
             yield call(factor.kind, terms)
+        if factor.kind in (SIN, COS, TAN):
+            yield from (call(SIN, terms), call(COS, terms))
 
 
 def _rounded(terms: Sum) -> Sum:
@@ -56,9 +57,9 @@ def _rounded(terms: Sum) -> Sum:
 
 
 def _upright(term: Term) -> Term:
-    """The power of a monomial in which the least power is 1 and the first is positive."""
+    """The power of a product in which the least power is 1 and the first is positive."""
     factors = [factor for factor in term.factors if factor.power]
-    if not factors or any(factor.kind != COLUMN for factor in factors):
+    if not factors:
         return term
     unit = min(abs(factor.power) for factor in factors) * (1 if factors[0].power > 0 else -1)
-    return Term(1.0, tuple(column(factor.column, factor.power / unit) for factor in factors))
+    return Term(1.0, tuple(factor._replace(power=factor.power / unit) for factor in factors))

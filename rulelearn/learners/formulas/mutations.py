@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from random import Random
 
@@ -145,27 +144,3 @@ def removals(expression: Sum) -> Iterator[Sum]:
                 for new in simpler:
                     changed = Term(term.coefficient, spliced(term.factors, f, *new))
                     yield normal(put(spliced(terms, t, changed)))
-
-
-def expansions(expression: Sum) -> Iterator[Sum]:
-    """Equal expressions with a bracket multiplied out, or a log taken apart."""
-    for terms, put in sums(expression):
-        for t, term in enumerate(terms):
-            for f, factor in enumerate(term.factors):
-                if factor.kind == k.GROUP and factor.power in (1, 2) and not factor.free:
-                    lower = factor._replace(power=factor.power - 1)
-                    rest = Term(term.coefficient, spliced(term.factors, f))
-                    parts = [times(rest, inner) for inner in factor.terms]
-                    if lower.power:
-                        parts = [times(part, inner) for part in parts for inner in factor.terms]
-                    yield normal(put(spliced(terms, t, *parts)))
-                elif factor.kind == k.LOG and factor.power == 1 and len(factor.terms) == 1:
-                    yield normal(put(spliced(terms, t, *_logs_apart(term, f))))
-
-
-def _logs_apart(term: Term, f: int) -> Sum:
-    """log(c*u) is log(u) + log(c)."""
-    rest, (argument,) = Term(term.coefficient, spliced(term.factors, f)), term.factors[f].terms
-    number = abs(argument.coefficient)
-    inside = Term(argument.coefficient / number, argument.factors)
-    return times(rest, call(k.LOG, (inside,))), *scaled((rest,), math.log(number))

@@ -129,7 +129,7 @@ def _regions(
             part, shares = task.take(region.rows), here / here.sum(axis=1, keepdims=True)
             statistics = np.hstack([shares, here])
             split = best_split(
-                part.inputs, statistics, partial(_disorder, here.sum(axis=0)), shares.T
+                part.inputs, statistics, partial(_disorder, (shares == 1).sum(axis=0)), shares.T
             )
         if split is None:
             yield region.conditions, laws[int(here.sum(axis=0).argmax())]
@@ -138,11 +138,11 @@ def _regions(
 
 
 def _disorder(totals: Indices, sums: Array, filled: str | None) -> Array:
-    """The entropy of a side. One that holds all of a law's rows and no others is best of all,
+    """The entropy of a side. One that holds all of a law's own rows and no others is best of all,
     since a single rule then disposes of that law."""
     shares, obeyed = np.hsplit(sums, 2)
     rows = shares.sum(axis=1, keepdims=True)
-    is_whole = (obeyed > rows - 0.5) & (obeyed > 0.9 * totals)
+    is_whole = (obeyed > rows - 0.5) & (obeyed >= totals) & (totals > 0)
     entropy = -(shares * np.log(np.maximum(shares / rows, 1e-12))).sum(axis=1)
     return np.asarray(entropy - is_whole.any(axis=1) * totals.sum())
 
@@ -159,17 +159,24 @@ def _at_the_crossing(split: Split, laws: Sequence[Formula], table: Table, obeys:
     if len(rows) < 2:
         return split
     low, high = column.numbers[rows]
-    # Each of the two rows is tried at both ends, in case other columns move the crossing.
-    ends = replace(column, numbers=np.array([low, high, low, high]))
-    others = table.take(np.repeat(rows, 2)).columns
-    probes = Table(tuple(ends if other.name == column.name else other for other in others))
-    one, other = (values_of(laws[int(obeys[row].argmax())], probes) for row in rows)
-    starts, stops = (one - other).reshape(2, 2).T
-    crossings = low + (high - low) * starts / (starts - stops)
-    crossing = float(f"{crossings[0]:.7g}")
-    if not (
-        low < crossing < high and np.allclose(crossings, crossing, 1e-10, 1e-12 * (high - low))
-    ):
+    one, other = (laws[int(obeys[row].argmax())] for row in rows)
+
+    def differences(number: float) -> Array:
+        """At both rows, in case other columns move the crossing."""
+        moved = replace(column, numbers=np.array([number, number]))
+        probes = Table(
+            tuple(moved if c.name == column.name else c for c in table.take(rows).columns)
+        )
+        return values_of(one, probes) - values_of(other, probes)
+
+    start, stop = differences(low)[0], differences(high)[0]
+    near = (float(f"{low + (high - low) * start / (start - stop):.{n}g}") for n in range(1, 8))
+    crossings = (
+        n
+        for n in near
+        if low < n < high and np.abs(differences(n)).max() < 1e-8 * abs(start - stop)
+    )
+    if (crossing := next(crossings, None)) is None:
         return split
     first = np.where(column.missing, split.first, column.numbers <= crossing)
     return replace(split, test=replace(test, value=plain(crossing)), first=first)

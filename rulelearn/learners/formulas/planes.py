@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulelearn.language.numbers import plain
-from rulelearn.language.terms import Chain, Column, Formula
+from rulelearn.language.terms import Call, Chain, Column, Formula
 from rulelearn.learners.formulas.kernels import Array, Mask
 from rulelearn.learners.formulas.measures import numbers_of, quantities, row_weights, target_of
 from rulelearn.learners.task import Task
@@ -100,10 +100,8 @@ class Prior:
         matrices, sides, squares = self._system(grams, usable)
         explained = (sides * np.linalg.solve(matrices, sides[..., None])[..., 0]).sum(axis=-1)
         pulls = (usable.sum() - 1) * math.log(self.noise / self.reach**2)
-        return (
-            np.asarray((squares - explained) / self.noise + np.linalg.slogdet(matrices)[1] - pulls)
-            / 2
-        )
+        misfit = (squares - explained) / self.noise
+        return np.asarray((misfit + np.linalg.slogdet(matrices)[1] - pulls) / 2)
 
     def fitted(self, gram: Array, usable: Mask, toll: float = 0) -> Array:
         """The likeliest slopes, without those that gain fewer nats than the toll."""
@@ -142,4 +140,6 @@ def _sum(terms: list[tuple[int | float, str]]) -> Formula:
 def _term(number: int | float, name: str) -> Formula:
     if not name:
         return number
-    return Column(name) if number == 1 else Chain(number, (("*", Column(name)),))
+    if abs(number) == 1:
+        return Column(name) if number > 0 else Call("neg", (Column(name),))
+    return Chain(number, (("*", Column(name)),))

@@ -87,12 +87,12 @@ def _relation(values: Array, most: int) -> dict[Monomial, float]:
     if len(monomials) < 3 or not np.isfinite(1 / lengths + lengths).all():
         return {}
     design /= lengths[:, None]
-    triangle = np.linalg.qr((design / np.linalg.norm(design, axis=0)).T, mode="r")
+    triangle = _triangle((design / np.linalg.norm(design, axis=0)).T)
     used = _first_dependence(triangle, np.array([0 in monomial for monomial in monomials]))
     for smallest in (1e-6, 1e-6, 0):
         if len(used) < 2:
             return {}
-        square = np.linalg.qr(triangle[:, used], mode="r")
+        square = _triangle(triangle[:, used])
         shares = np.append(np.linalg.solve(square[:-1, :-1], square[:-1, -1]), -1)
         used = used[np.abs(shares) >= smallest]
     if len(used) > min(4 * len(values) - 1, _MOST_TERMS) or abs(square[-1, -1]) > 10 * _DEPENDENT:
@@ -101,6 +101,10 @@ def _relation(values: Array, most: int) -> dict[Monomial, float]:
     relation = dict(zip((monomials[m] for m in used), numbers.tolist(), strict=True))
     unit = next((number for monomial, number in relation.items() if 0 in monomial), 0)
     return {monomial: number / unit for monomial, number in relation.items()} if unit else {}
+
+
+def _triangle(matrix: Array) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _first_dependence(triangle: Array, has_target: Mask) -> Indices:

@@ -16,10 +16,12 @@ from rulelearn.learners.formulas.expressions import Sum, Term, call, size, skele
 from rulelearn.learners.formulas.fitting import Fit, Sample, fit_and_round, loosened
 from rulelearn.learners.formulas.grammar import shaped_shelves
 from rulelearn.learners.formulas.kernels import GROUP
-from rulelearn.learners.formulas.mutations import Mutator, expansions
+from rulelearn.learners.formulas.mutations import Mutator
 from rulelearn.learners.formulas.products import drop_factor, multiply, multiply_twice
+from rulelearn.learners.formulas.safety import is_defined
 from rulelearn.learners.formulas.seeds import Banks, seeds
 from rulelearn.learners.formulas.sites import Anatomy, Proposal, first
+from rulelearn.learners.formulas.variants import expansions
 
 _SMALLEST, _LARGEST = 10, 70
 """The range of the limit on the size of a fit to change. Only an exact fit is kept beyond it."""
@@ -38,6 +40,8 @@ class Search:
     def __init__(self, sample: Sample, motifs: Sequence[Term], random: Random) -> None:
         self.front: dict[int, Fit] = {}
         """The best fit of each size."""
+        self.tame_front: dict[int, Fit] = {}
+        """The same, of those without a pole between the rows."""
         self._sample, self._random = sample, random
         self._banks, self._mutator = Banks(sample, motifs), Mutator(sample, random)
         self._fits: list[Fit] = []
@@ -85,6 +89,9 @@ class Search:
         self._visits = np.append(self._visits, 0)
         if length not in self.front or fit.error < self.front[length].error:
             self.front[length] = fit
+        is_better = length not in self.tame_front or fit.error < self.tame_front[length].error
+        if is_better and is_defined(fit.expression, self._sample, poles=False):
+            self.tame_front[length] = fit
         return True
 
     def _misfit(self, error: float) -> float:

@@ -22,8 +22,9 @@ from rulelearn.learners.formulas.fitting import (
     predict,
 )
 from rulelearn.learners.formulas.measures import outliers
-from rulelearn.learners.formulas.mutations import expansions, removals
+from rulelearn.learners.formulas.mutations import removals
 from rulelearn.learners.formulas.safety import box, is_defined
+from rulelearn.learners.formulas.variants import expansions
 
 NATS_PER_SIZE = 1.0
 _NOISY = 0.5

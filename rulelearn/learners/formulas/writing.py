@@ -10,7 +10,7 @@ from sympy.core.parameters import distribute
 
 from rulelearn.language.symbolic import from_sympy, to_sympy
 from rulelearn.language.terms import Call, Chain, Column, Formula
-from rulelearn.learners.formulas.expressions import FUNCTIONS, Factor, Sum
+from rulelearn.learners.formulas.expressions import FUNCTIONS, Factor, Sum, columns_of
 from rulelearn.learners.formulas.kernels import COLUMN, GROUP
 
 _LONGEST_REWRITTEN = 45
@@ -21,33 +21,22 @@ def written(
     formulas: Mapping[float, Formula] | None,
     names: Sequence[str],
     positive: Sequence[int],
+    is_exact: bool = True,
 ) -> Formula:
-    """`formulas` says how to write the numbers that are not whole or halves.
-
-    Without it, nothing is tidied.
-    """
+    """`formulas` says how to write the numbers that are not whole or halves. Without it, nothing
+    is tidied. Fractions give way to decimals beside other decimals, and in an inexact law."""
     symbols = [sympy.Symbol(name, positive=j in positive or None) for j, name in enumerate(names)]
     has_decimals = any(isinstance(f, float) and f % 1 for f in (formulas or {}).values())
+    as_decimals = has_decimals or not (is_exact and columns_of(expression))
     # SymPy spreads a float over a bracket and never takes one out, so symbols stand in for them.
     stand_ins: dict[sympy.Expr, sympy.Expr] = {}
 
     def number(value: float, is_power: bool) -> sympy.Expr:
-        plainly = (
-            sympy.Rational(value)
-            if (2 * value).is_integer() and abs(value) < 1e6
-            else sympy.Float(value)
-        )
-        exact = to_sympy(formulas[value]) if formulas and value in formulas else plainly
-        if exact.is_Float and value.is_integer() and abs(value) < 1e6:
-            return sympy.Integer(int(value))
-        if (
-            has_decimals
-            and not is_power
-            and exact.is_Rational
-            and exact.q > 1
-            and 1000 % exact.q == 0
-        ):
-            exact = sympy.Float(value) if abs(exact.p) > 1 else exact
+        is_plain = (2 * value).is_integer() and abs(value) < 1e6
+        exact = sympy.Rational(value) if is_plain else to_sympy((formulas or {}).get(value, value))
+        if as_decimals and exact.is_Rational and exact.q > 1 and 1000 % exact.q == 0:
+            stays = exact.q <= 4 and (is_power or (abs(exact.p) == 1 and columns_of(expression)))
+            exact = exact if stays else sympy.Float(value)
         if not exact.is_Float:
             return exact
         stand_in = stand_ins.setdefault(

@@ -12,8 +12,8 @@ from rulelearn.learners.formulas.constants import simplest
 from rulelearn.learners.formulas.expressions import FUNCTIONS, Factor, Term, call, column, normal
 from rulelearn.learners.formulas.fitting import Program, Sample, fit_and_round, loosened, predict
 from rulelearn.learners.formulas.grammar import grammar_shelf, shaped_shelves
-from rulelearn.learners.formulas.mutations import expansions
 from rulelearn.learners.formulas.sites import basis
+from rulelearn.learners.formulas.variants import variants
 from rulelearn.learners.formulas.writing import written
 
 COLUMNS = np.random.default_rng(0).uniform(0.3, 0.9, (3, 12))
@@ -86,9 +86,9 @@ def test_the_jacobian_matches_finite_differences(expression):
 
 
 @given(expressions)
-def test_the_normal_form_and_its_expansions_keep_the_values(expression):
+def test_the_normal_form_and_its_variants_keep_the_values(expression):
     expected = defined(expression)
-    for form in (normal(expression), *expansions(normal(expression))):
+    for form in variants(normal(expression)):
         assert np.abs(predict(form, SAMPLE)) == pytest.approx(np.abs(expected.expected), 1e-6, 1e-6)
 
 

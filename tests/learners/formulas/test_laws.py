@@ -67,6 +67,12 @@ def test_a_slip_is_named_and_does_not_bend_the_law(run, tmp_path, noise):
     assert "y = 123." in result.stderr
 
 
+def test_six_rounded_readings_give_the_law_and_not_a_quartic_through_them():
+    lengths, periods = [0.2, 0.4, 0.6, 0.8, 1, 1.2], [0.9, 1.27, 1.55, 1.79, 2.01, 2.2]
+    number, rest = learned(pd.DataFrame({"L": lengths, "T": periods})).formula.as_coeff_Mul()
+    assert (number, rest) == (pytest.approx(2, abs=0.01), sympy.sqrt(sympy.Symbol("L")))
+
+
 def test_a_law_of_both_signs():
     assert str(learned(table("a*b - c^2", low=-3))).strip() == "y = a*b - c^2"
 

@@ -40,6 +40,11 @@ def test_regions_of_categories_and_gaps():
     assert len(model.rules) == 3
 
 
+def test_repeated_rows_make_a_price_list():
+    frame = pd.DataFrame({"size": list("sml") * 5, "price": [2.5, 3.2, 4.1] * 5})
+    assert np.allclose(learned(frame).predict(frame), frame.price)
+
+
 def test_a_curved_law_for_each_category():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(
@@ -47,6 +52,13 @@ def test_a_curved_law_for_each_category():
     )
     frame["volume"] = np.where(frame["shape"] == "ball", 4 * np.pi / 3, 8) * frame.r**3
     assert "IF shape = ball THEN volume = 4*pi*r^3/3\nELSE volume = 8*r^3" in str(learned(frame))
+
+
+def test_a_noisy_law_for_each_category():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"road": random.choice(["dry", "wet"], 90), "v": random.uniform(1, 9, 90)})
+    frame["d"] = np.where(frame.road == "dry", 2, 5) * frame.v**2 + random.normal(0, 1, 90)
+    assert "IF road = dry THEN d = 2*v^2\nELSE d = 5*v^2" in str(learned(frame))
 
 
 def test_a_rare_region_outside_the_sample_is_found():
