@@ -46,6 +46,8 @@ class Facts:
     negatives: Relations = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
     source: str = ""
+    left_out: tuple[str, ...] = ()
+    """The names of ignored predicates whose clauses were not read."""
 
     def __repr__(self) -> str:
         count = sum(map(len, self.relations.values()))
@@ -99,9 +101,10 @@ def merge(parts: Sequence[Facts]) -> Facts:
     """All the facts, examples and rules of the parts, over one list of constants."""
     source = ", ".join(dict.fromkeys(part.source for part in parts if part.source))
     rules = tuple(rule for part in parts for rule in part.rules)
+    left_out = tuple(name for part in parts for name in part.left_out)
     parts = [part for part in parts if part.relations or part.positives or part.negatives]
     if len(parts) == 1:
-        return replace(parts[0], rules=rules, source=source)
+        return replace(parts[0], rules=rules, source=source, left_out=left_out)
     constants, codes = encode([value for part in parts for value in part.constants])
     recodings = np.split(codes, np.cumsum([len(part.constants) for part in parts], dtype=int))
 
@@ -122,4 +125,5 @@ def merge(parts: Sequence[Facts]) -> Facts:
         joined(part.negatives for part in parts),
         rules,
         source,
+        left_out,
     )

@@ -67,3 +67,9 @@ def spread(starts: Codes, counts: Codes) -> tuple[Codes, Codes]:
     """For every member of some ranges: which range it is in, and the member."""
     owners = np.arange(len(counts)).repeat(counts)
     return owners, np.arange(len(owners)) + (starts - counts.cumsum() + counts)[owners]
+
+
+def marked(places: Codes, size: int) -> NDArray[np.bool_]:
+    mask = np.zeros(size, bool)
+    mask[places] = True
+    return mask

@@ -58,7 +58,7 @@ def read_prolog(
 ) -> Facts:
     """The facts, examples and Datalog rules of some files and task folders.
 
-    Clauses for the ignored predicates are left out unread.
+    An ignored predicate that has rules is left out unread, so a rule that calls it is an error.
     """
     program = Program()
     files = [file for path in paths for file in _files(path)]
@@ -68,17 +68,19 @@ def read_prolog(
             seen.add(file.resolve())
             files += _scan(file, read_text(file, encoding) + "\n", program)
     source = ", ".join(map(str, paths))
-    unread = {*ignore, *MODE_LINES}
-    flat = program.tokens.facts(read_word, source)
-    declared = program.declared | set(flat.relations)
-    relations = {p: rows for p, rows in flat.relations.items() if p.name not in unread}
-    facts = replace(flat, relations=relations)
+    facts = program.tokens.facts(read_word, source)
+    skipped = {*ignore, *MODE_LINES} & {_head_name(clause.text) for clause in program.clauses}
+    unread = skipped.union(MODE_LINES)
+    facts = replace(
+        facts, relations={p: r for p, r in facts.relations.items() if p.name not in unread}
+    )
     if clauses := [clause for clause in program.clauses if _head_name(clause.text) not in unread]:
+        declared = {p for p in (*program.declared, *facts.relations) if p[0] not in unread}
         facts = merge([facts, _parsed(clauses, declared)])
     if not (facts.relations or facts.positives or facts.negatives or facts.rules):
         message = "there are no facts here. A task has bk.pl and exs.pl, or .b, .f and .n files."
         raise RulelearnError(message, source)
-    return facts
+    return replace(facts, left_out=tuple(sorted(skipped)))
 
 
 def _files(path: Path) -> list[Path]:

@@ -11,9 +11,10 @@ from rulelearn.data.rows import Codes, distinct, distinct_rows
 from rulelearn.engine.datalog.joins import Bindings, TooLarge, covers, solve
 from rulelearn.engine.datalog.store import Relation
 from rulelearn.language.conditions import Conjunction
+from rulelearn.learners.relational.overlaps import Argument
 from rulelearn.learners.relational.presenting import guarded
 from rulelearn.learners.relational.recursion import derived_by, is_recursive
-from rulelearn.learners.relational.schema import Argument, Schema
+from rulelearn.learners.relational.schema import Schema
 from rulelearn.learners.relational.task import Task
 
 MOST_POSITIVES = 3000

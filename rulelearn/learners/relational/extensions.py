@@ -16,7 +16,8 @@ from rulelearn.language.terms import Term, Variable
 from rulelearn.learners.relational.bodies import atom_with, in_head, occurrences, renamed
 from rulelearn.learners.relational.features import MOST_FAN_OUT
 from rulelearn.learners.relational.links import Link, typed_variables
-from rulelearn.learners.relational.schema import FEW, Argument, Domain
+from rulelearn.learners.relational.overlaps import FEW, Argument
+from rulelearn.learners.relational.schema import Domain
 from rulelearn.learners.relational.task import Task
 
 NEW = "_n"

@@ -14,13 +14,15 @@ from itertools import permutations
 import numpy as np
 
 from rulelearn.data.facts import Predicate
-from rulelearn.data.rows import Codes, distinct, run_starts
+from rulelearn.data.rows import Codes, distinct, marked, run_starts
 from rulelearn.engine.datalog.store import Floats, Mask
 from rulelearn.language.conditions import Atom, Comparison, Conjunction, Not
 from rulelearn.language.numbers import threshold
 from rulelearn.language.terms import Term, Value, Variable
 from rulelearn.learners.relational.bodies import X, Y, atom_with, renamed
-from rulelearn.learners.relational.schema import FEW, MOST_CONSTANTS, Argument, Domain, Schema
+from rulelearn.learners.relational.overlaps import FEW, Argument
+from rulelearn.learners.relational.pairs import PairTests
+from rulelearn.learners.relational.schema import MOST_CONSTANTS, Domain, Schema
 from rulelearn.learners.relational.scoring import Prices
 
 Selection = tuple[dict[int, Term], Codes | slice]
@@ -30,8 +32,6 @@ CUTS = 12
 """Thresholds tried on a quantity. The best is made exact afterwards."""
 
 MOST_BRANCH_BYTES = 1 << 23
-MOST_DENSE_BYTES = 1 << 21
-SIEVE = 1_048_573
 MOST_MEMBERS = 200
 MOST_FAN_OUT = 12
 """From a category or a quantity, a link may lead to this many facts on average."""
@@ -168,7 +168,7 @@ class Features:
             ranks = domain.values[rows[:, position]]
             for constants, chosen in self._selections(predicate, (position,)):
                 atom = atom_with(predicate, {position: X, **constants})
-                yield (atom,), (mask := _marked(ranks[chosen], len(codes)))
+                yield (atom,), (mask := marked(ranks[chosen], len(codes)))
                 yield (Not(atom),), ~mask
             for other in range(predicate.arity):
                 argument = Argument(predicate, other)
@@ -178,10 +178,10 @@ class Features:
                     for test, chosen in self._thresholds(
                         atom.arguments[other], (argument,), quantities
                     ):
-                        yield (atom, *test), _marked(ranks[chosen], len(codes))
+                        yield (atom, *test), marked(ranks[chosen], len(codes))
                 elif other > position and (loops := rows[:, other] == rows[:, position]).any():
                     atom = atom_with(predicate, {position: X, other: X})
-                    yield (atom,), _marked(ranks[loops], len(codes))
+                    yield (atom,), marked(ranks[loops], len(codes))
 
     def _thresholds(
         self, variable: Term, arguments: tuple[Argument, ...], quantities: Floats
@@ -270,60 +270,3 @@ class Features:
     def _few_selections(self, predicate: Predicate, fixed: tuple[int, ...]) -> list[Selection]:
         selections = self._selections(predicate, fixed)
         return selections if len(selections) <= FEW + 1 else selections[:1]
-
-
-class PairTests:
-    """For a pair of values, a bit for each atom that holds of it and one for each that does not.
-
-    Values are given by their ranks, and the last rank of each side is that of an absent value.
-    """
-
-    def __init__(
-        self,
-        atoms: list[Atom],
-        pairs: list[tuple[Codes, Codes]],
-        sizes: tuple[int, int],
-        prices: Prices,
-    ) -> None:
-        self._sizes = sizes
-        keys = [self._keys_of(*pair) for pair in pairs]
-        tests = [(condition,) for atom in atoms for condition in (atom, Not(atom))]
-        width = -(-len(tests) // 8)
-        self.test = tests.__getitem__
-        self.prices = np.full(8 * width, np.inf)
-        self.prices[: len(tests)] = list(map(prices, tests))
-        self._is_dense = sizes[0] * sizes[1] * width <= MOST_DENSE_BYTES
-        self._keys = np.zeros(0, int) if self._is_dense else distinct(np.concatenate(keys))
-        rows = sizes[0] * sizes[1] if self._is_dense else len(self._keys) + 2
-        self._bits = np.full((rows, width), 0b01010101, np.uint8)
-        for number, found in enumerate(keys):
-            places = found if self._is_dense else self._keys.searchsorted(np.sort(found))
-            self._bits[places, number // 4] ^= 0b11000000 >> number % 4 * 2
-        if self._is_dense:
-            grid = self._bits.reshape(*sizes, width)
-            grid[-1] = grid[:, -1] = 0
-        else:
-            self._bits[-1] = 0
-            # Few pairs are facts, so a table of the keys' remainders spares most of the searches.
-            self._may_hold = _marked(self._keys % SIEVE, SIEVE)
-
-    def _keys_of(self, left: Codes, right: Codes) -> Codes:
-        return np.multiply(left, self._sizes[1], dtype=np.int64) + right
-
-    def bits(self, left: Codes, right: Codes) -> Codes:
-        """The bits of each pair, from matrices of ranks with a column for each pairing."""
-        rows = keys = self._keys_of(left, right).ravel()
-        if not self._is_dense:
-            is_absent = (left == self._sizes[0] - 1) | (right == self._sizes[1] - 1)
-            rows = is_absent.ravel() + len(self._keys)
-            likely = self._may_hold.take(keys % SIEVE).nonzero()[0]
-            places = self._keys.searchsorted(keys[likely])
-            found = self._keys.take(places, mode="clip") == keys[likely]
-            rows[likely[found]] = places[found]
-        return self._bits.take(rows, axis=0).reshape(len(left), -1)
-
-
-def _marked(ranks: Codes, size: int) -> Mask:
-    mask = np.zeros(size, bool)
-    mask[ranks] = True
-    return mask

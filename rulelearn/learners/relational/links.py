@@ -11,7 +11,8 @@ from rulelearn.language.conditions import Atom, Conjunction
 from rulelearn.language.terms import Term, Variable
 from rulelearn.learners.relational.bodies import atom_with
 from rulelearn.learners.relational.features import Features
-from rulelearn.learners.relational.schema import Argument, Domain, Schema
+from rulelearn.learners.relational.overlaps import Argument
+from rulelearn.learners.relational.schema import Domain, Schema
 
 MOST_MODES = 40
 """The most ways in which one predicate is tied to a rule's variables."""

@@ -17,7 +17,8 @@ from rulelearn.language.conditions import Conjunction
 from rulelearn.language.terms import Term, Variable
 from rulelearn.learners.relational.bodies import atom_with, normal
 from rulelearn.learners.relational.features import MOST_FAN_OUT
-from rulelearn.learners.relational.schema import Argument, Domain
+from rulelearn.learners.relational.overlaps import Argument
+from rulelearn.learners.relational.schema import Domain
 from rulelearn.learners.relational.task import Task
 
 SEEDS = 32

@@ -23,7 +23,8 @@ from rulelearn.language.conditions import (
 from rulelearn.language.rules import Rule
 from rulelearn.language.terms import Term, Variable, sort_key
 from rulelearn.learners.relational.bodies import atom_with, in_head, normal, occurrences, renamed
-from rulelearn.learners.relational.schema import FEW, MOST_CONSTANTS, Argument
+from rulelearn.learners.relational.overlaps import FEW, Argument
+from rulelearn.learners.relational.schema import MOST_CONSTANTS
 from rulelearn.learners.relational.task import Task
 
 

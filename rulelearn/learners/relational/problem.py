@@ -32,6 +32,12 @@ class Problem:
 def problem_of(facts: Facts, options: Options, log: Log) -> Problem:
     below = dependencies(facts.rules)
     target = _target(facts, options.target, list(below))
+    names = {p.name: None for p in (*facts.relations, *facts.positives, *below)}
+    for name in (*options.ignore, *options.categorical):
+        if name not in names and name not in facts.left_out:
+            raise RulelearnError(
+                f"there is no predicate {name!r}. {suggestion(name, names)}", facts.source
+            )
     stated = Database.of(facts)
     positives, negatives = examples_of(target, facts, stated)
     if not len(positives):

@@ -23,10 +23,10 @@ from rulelearn.language.conditions import Atom, Conjunction, Membership, variabl
 from rulelearn.language.rules import Rule
 from rulelearn.language.terms import Variable
 from rulelearn.learners.relational.bodies import atom_with, in_head, normal, renamed, without
+from rulelearn.learners.relational.overlaps import Argument
 from rulelearn.learners.relational.polishing import polished
 from rulelearn.learners.relational.presenting import guarded
 from rulelearn.learners.relational.refining import refinements
-from rulelearn.learners.relational.schema import Argument
 from rulelearn.learners.relational.scoring import gain
 from rulelearn.learners.relational.search import search
 from rulelearn.learners.relational.selecting import Theory, theory

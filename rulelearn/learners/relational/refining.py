@@ -23,7 +23,8 @@ from rulelearn.learners.relational.bodies import normal
 from rulelearn.learners.relational.extensions import NEW, Extension
 from rulelearn.learners.relational.features import Tests, any_in_run
 from rulelearn.learners.relational.links import Link, links
-from rulelearn.learners.relational.schema import Argument, Domain
+from rulelearn.learners.relational.overlaps import Argument
+from rulelearn.learners.relational.schema import Domain
 from rulelearn.learners.relational.scoring import gain, label_bits
 from rulelearn.learners.relational.slots import Columns, Slot, all_tests, attributes, pairings
 from rulelearn.learners.relational.task import Task

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from rulelearn.errors import listing
 from rulelearn.language.conditions import Conjunction
+from rulelearn.learners.relational.overlaps import Argument
 from rulelearn.learners.relational.presenting import guarded, presented
 from rulelearn.learners.relational.problem import Problem
 from rulelearn.learners.relational.recursion import is_recursive
-from rulelearn.learners.relational.schema import Argument
 from rulelearn.learners.relational.scoring import gain
 from rulelearn.learners.relational.selecting import Theory
 from rulelearn.learners.relational.task import Task

@@ -24,7 +24,8 @@ from rulelearn.language.conditions import (
 )
 from rulelearn.language.terms import Term, Variable
 from rulelearn.learners.relational.bodies import X, Y, in_head
-from rulelearn.learners.relational.schema import Argument, Schema
+from rulelearn.learners.relational.overlaps import Argument
+from rulelearn.learners.relational.schema import Schema
 
 THRESHOLD_BITS = 5.0
 COMPARISON_BITS = 4.0

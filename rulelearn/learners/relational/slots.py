@@ -18,7 +18,8 @@ from rulelearn.language.terms import Variable
 from rulelearn.learners.relational.bodies import X, Y, renamed
 from rulelearn.learners.relational.features import Tests, side_by_side
 from rulelearn.learners.relational.links import Link
-from rulelearn.learners.relational.schema import Argument, Domain
+from rulelearn.learners.relational.overlaps import Argument
+from rulelearn.learners.relational.schema import Domain
 from rulelearn.learners.relational.task import Task
 
 _OPERATORS = ("=", "!=", "<", "<=", ">", ">=")

@@ -15,7 +15,8 @@ from rulelearn.language.conditions import Atom, Conjunction
 from rulelearn.learners.relational.bodies import head_atom
 from rulelearn.learners.relational.effort import Effort, Meter
 from rulelearn.learners.relational.features import Features
-from rulelearn.learners.relational.schema import Argument, Schema
+from rulelearn.learners.relational.overlaps import Argument
+from rulelearn.learners.relational.schema import Schema
 from rulelearn.learners.relational.scoring import label_bits
 
 AMPLE_BITS = 100

@@ -4,6 +4,7 @@
 import random
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -190,3 +191,15 @@ def test_the_same_rules_whatever_the_hash_seed_and_without_numba():
         b"IF flows_into(?a, ?b) THEN drifts(?a, ?b)\n"
         b"IF flows_into(?a, ?c) AND NOT dammed(?c) AND drifts(?c, ?b) THEN drifts(?a, ?b)\n"
     }
+
+
+@pytest.mark.parametrize("target", ["grandparent", "sister"])
+def test_a_small_family_gives_the_same_rules_with_numbers_for_names(target):
+    named = read_logic((EXAMPLES / "family.facts").read_text("utf-8"), "")
+    numbered = replace(named, constants=range(1, len(named.constants) + 1))
+    assert learned(numbered, target=target) == learned(named, target=target)
+
+
+def test_a_misspelt_predicate_to_ignore_is_an_error():
+    with pytest.raises(RulelearnError, match="Did you mean 'rich'"):
+        learned(two_rule_facts(), target="t", ignore=["ritch"])

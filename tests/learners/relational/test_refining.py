@@ -11,7 +11,7 @@ from rulelearn.engine.datalog.joins import ROW
 from rulelearn.language.conditions import Atom
 from rulelearn.language.parsing import parse_conditions
 from rulelearn.learners.options import Options
-from rulelearn.learners.relational import extensions, features, refining
+from rulelearn.learners.relational import extensions, pairs, refining
 from rulelearn.learners.relational.bodies import normal
 from rulelearn.learners.relational.effort import EFFORTS
 from rulelearn.learners.relational.learning import Learner
@@ -46,7 +46,7 @@ def random_task():
 @pytest.mark.parametrize("dense_bytes", [0, 1 << 20])
 @pytest.mark.parametrize("start", ["flag(?h0)", "link(?h0, ?v0) AND size(?v0, ?v1) AND ?v1 > 0.1"])
 def test_every_proposal_counts_what_it_covers(start, dense_bytes, monkeypatch):
-    monkeypatch.setattr(features, "MOST_DENSE_BYTES", dense_bytes)
+    monkeypatch.setattr(pairs, "MOST_DENSE_BYTES", dense_bytes)
     monkeypatch.setattr(refining, "HOPE", 0)
     task, body = random_task(), parse_conditions(start)
     cover = task.covered(body, np.arange(len(task.rows)))
