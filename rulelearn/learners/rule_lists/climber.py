@@ -25,8 +25,6 @@ LONGEST = 12
 
 BREADTH = 12
 """How many features a move looks at, or a quarter of them if that is more."""
-BM = 1.2
-B0 = 10
 
 Pricing: TypeAlias = Callable[[Floats, Integers], Floats]
 """From the weight of [rule, class] and each rule's label, to a test's price for each class."""
@@ -90,12 +88,14 @@ class Climber:
         (rows, features), size = self.examples.codes.shape, len(self.slots)
         births = breadth = 0
         if self.goal.grows_rules:
-            births = int(BM * size) + min(B0, rows // 4)
+            births = size * 6 // 5 + min(10, rows // 4)
             breadth = min(features, max(BREADTH, features // 4))
             if size + 16 > len(self.draft.order):
                 self._load(self.found())
         terms = Terms(self.prices * markup, *most, fine, heat, strictness, births, breadth)
-        steps = (rows + 30) * (breadth + 4) * 2 * (size + births)
+        steps = (rows + 30) * (breadth + 4) * (size + births) // 3
+        # A table of this size sees hundreds of sweeps, so it had better be compiled at once.
+        steps *= 200 if rows >= 100 and births else 1
         with np.errstate(over="ignore"):
             moves.sweep.sized(steps)(self.examples, self.draft, terms, self.space)
         self._count()

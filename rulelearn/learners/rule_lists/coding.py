@@ -13,9 +13,9 @@ from rulelearn.engine.cover import holds
 from rulelearn.language.conditions import Comparison, Condition, Membership, Missing
 from rulelearn.language.rules import Assignment, Rule, RuleSet
 from rulelearn.language.terms import Column
+from rulelearn.learners.rule_lists.climber import Found
 from rulelearn.learners.rule_lists.features import HOLDS, Feature, Verdicts
 from rulelearn.learners.rule_lists.rows import Rows
-from rulelearn.learners.rule_lists.climber import Found
 from rulelearn.learners.rule_lists.state import CodedRule, Examples, Test
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from rulelearn.data.table import Categories, Numbers, Series, Table, as_number
+from rulelearn.data.table import Categories, Numbers, Table, as_number
 from rulelearn.engine.cover import holds
 from rulelearn.language.conditions import Comparison, Condition, Membership, Missing, one_of
 from rulelearn.language.terms import Column

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from rulelearn.language.rules import RuleSet
 from rulelearn.learners.options import Options
 from rulelearn.learners.rule_lists.climber import Climber, Found, Goal
@@ -20,32 +18,20 @@ from rulelearn.learners.rule_lists.features import (
     with_cuts,
 )
 from rulelearn.learners.rule_lists.polishing import counted, errors_of, polish
-from rulelearn.learners.rule_lists.prices import TO_FIT, TO_KEEP, TO_SCOUT, WHEN_TAUGHT, Tariff
+from rulelearn.learners.rule_lists.prices import LITTLE, TO_FIT, TO_KEEP, TO_SCOUT, Tariff
 from rulelearn.learners.rule_lists.rows import Rows
 from rulelearn.learners.rule_lists.search import Limits, anneal, best_of, shrink
 from rulelearn.learners.task import Task
 from rulelearn.operators.log import Log
-
-LITTLE = 32
-"""Up to this many rows, a table is taken at its word."""
 
 SAMPLE = 20_000
 """How many rows the first list is found on. A larger table needs no teacher."""
 
 OPTIMISM = 3.0
 """How many times its price a list is assumed to lose on new rows."""
-PS = 20
-PN = 2
-TS = 50
-TN = 2
-LS = 12
-FS = 8
-TSLACK = 1
-FH = 0.3
-KEEP = 1
-VS = 12
-VH = 0.5
+
 CLEAR_GAIN = 0.003
+"""The share of held-out rows that a longer list must put right to be preferred."""
 
 
 class Solution(NamedTuple):
@@ -73,7 +59,7 @@ def learn_rules(task: Task, options: Options, log: Log) -> RuleSet:
         log.note(f"Found no rule: {cause}.")
         return counted(decode(Found((), classes[0]), features, rows), task)
     with log.progress("Searching for rules") as advance:
-        if rows.observations <= LITTLE:
+        if rows.repeats.sum() <= LITTLE:
             solution = _fitted(features, rows, limits)
         else:
             solution = _scouted(features, rows, limits)
@@ -81,7 +67,7 @@ def learn_rules(task: Task, options: Options, log: Log) -> RuleSet:
             solution = _taught(solution, rows, limits, options.cores, log)
         advance(0.9)
         rules = solution.within(limits).rules(rows)
-    _explain(rules, solution, limits, log)
+    _explain(rules, solution.found, limits, log)
     if log.shows_steps:
         _show_sizes(solution, rows, limits, log)
     return counted(rules, task)
@@ -95,21 +81,23 @@ def _blanks(rows: Rows) -> list[Found]:
 
 def _fitted(features: Sequence[Feature], rows: Rows, limits: Limits) -> Solution:
     goal = _goal(features, rows, TO_FIT)
-    return Solution(best_of(goal, 2 * _blanks(rows)[::-1], limits, LS), goal, features, MOST_CUTS)
+    return Solution(
+        best_of(goal, 2 * _blanks(rows)[::-1], limits, sweeps=12), goal, features, MOST_CUTS
+    )
 
 
 def _scouted(features: Sequence[Feature], rows: Rows, limits: Limits) -> Solution:
     """Search a sample; put cuts at the exact thresholds of its list; go on over all the rows."""
     slack, tariff = 2 if len(rows) > SAMPLE else MOST_CUTS, TO_KEEP
     goal = _goal(features, rows, TO_SCOUT, slice(SAMPLE))
-    found = best_of(goal, PN * _blanks(rows), limits, PS)
+    found = best_of(goal, 2 * _blanks(rows), limits, sweeps=20)
     if any(isinstance(feature, Thresholds) and feature.is_coarse for feature in features):
         rules = Solution(found, goal, features, slack).rules(rows)
         found, features = encode(rules, with_cuts(features, cuts_in(rules)), rows)
     if len(rows) > SAMPLE:
         found, tariff = _validated(found, features, rows, limits)
     goal = _goal(features, rows, tariff)
-    return Solution(anneal(goal, found, limits, FS, FH), goal, features, slack)
+    return Solution(anneal(goal, found, limits, sweeps=8, warmth=0.3), goal, features, slack)
 
 
 def _validated(
@@ -122,11 +110,11 @@ def _validated(
     split, tariff = len(rows) - min(len(rows) // 5, SAMPLE), TO_KEEP
     goal = _goal(features, rows, tariff, slice(split))
     held_out = _goal(features, rows, tariff, slice(split, None))
-    found = anneal(goal, found, limits, FS, FH)
+    found = anneal(goal, found, limits, sweeps=8, warmth=0.3)
     clear = CLEAR_GAIN * held_out.examples.weights.sum()
     while tariff.slope > TO_KEEP.slope / 16 and not limits.is_late:
         cheaper = tariff._replace(slope=tariff.slope / 2)
-        longer = anneal(goal._replace(pricing=cheaper.pricing(rows.worth)), found, limits, VS, VH)
+        longer = anneal(goal._replace(pricing=cheaper.pricing(rows.worth)), found, limits, 12, 0.5)
         if Climber(held_out, longer).errors > Climber(held_out, found).errors - clear:
             break
         found, tariff = longer, cheaper
@@ -144,26 +132,25 @@ def _taught(own: Solution, rows: Rows, limits: Limits, threads: int, log: Log) -
     found = own.found
     log.step(f"A first list has {found.conditions} conditions and {found.errors:.0f} errors.")
     # Where rows repeat, they already fill the space between them.
-    is_sparse = LITTLE < len(rows) <= SAMPLE and rows.observations < 3 * len(rows)
+    is_sparse = LITTLE < len(rows) <= SAMPLE and rows.repeats.sum() < 3 * len(rows)
     if not is_sparse or found.errors == 0 or limits.is_late:
         return own
     from rulelearn.learners.rule_lists.teaching import Teacher
 
-    teacher = Teacher.of(rows, threads)
+    teacher = Teacher(rows, own.features, threads)
     log.step(f"A random forest makes {teacher.errors:.0f} errors on rows that it did not see.")
     if found.errors + OPTIMISM * found.price < teacher.errors:
         return own
     log.step("It labels made-up rows between the real ones, and the search runs again.")
-    prices = WHEN_TAUGHT.prices(rows.worth, teacher.confusion, np.arange(rows.classes))
-    goal = Goal(teacher.examples(own.features), lambda *_: prices)
-    found = best_of(goal, [found][:KEEP] + (TN * _blanks(rows))[KEEP:], limits, TS)
-    return Solution(found, goal, own.features, slack=TSLACK)
+    goal = teacher.goal()
+    found = best_of(goal, [found, *_blanks(rows)], limits, sweeps=40)
+    return Solution(found, goal, own.features, slack=1)
 
 
-def _explain(rules: RuleSet, solution: Solution, limits: Limits, log: Log) -> None:
+def _explain(rules: RuleSet, found: Found, limits: Limits, log: Log) -> None:
     if limits.is_late:
         log.note("The time limit cut the search short, so a better list may exist.")
-    if not rules.rules and solution.found.rules and not limits.admit(2**30, 2**30):
+    if not rules.rules and not limits.admit(len(found.rules), found.conditions):
         log.note("Found no rule within --max-rules and --max-conditions.")
     elif not rules.rules:
         log.note(

@@ -46,7 +46,8 @@ def sweep(examples: Examples, draft: Draft, terms: Terms, space: Workspace) -> N
     """Walk once down the draft, changing it in place."""
     everyone, place = examples.up_to[examples.starts[1] - 1], ZERO
     choose_rows(space.reach, everyone, space.passes, ZERO, NOTHING)
-    while True:
+    # Bounded, for under strictness two rules may each rank best behind the other for ever.
+    for _ in range(50 + 8 * (draft.ranks[DEFAULT] + terms.births)):
         size = draft.ranks[DEFAULT]
         has_room = size + 2 <= len(draft.order)
         if has_room and draw(space.random, size + 1 + terms.births) < terms.births:

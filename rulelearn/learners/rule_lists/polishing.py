@@ -110,7 +110,7 @@ def _sharpened(test: Comparison, column: Numbers, gains: Floats, leeway: Leeway)
     numbers, places = np.unique(column.numbers[near], return_inverse=True)
     below = np.r_[0, np.cumsum(np.bincount(places, gains[near], len(numbers)))]
     gain = below if test.operator == "<=" else -below
-    best = np.flatnonzero(gain > gain.max() - TINY)
+    best = np.flatnonzero(gain >= gain.max() - TINY)
     gap = best[np.abs(best - np.searchsorted(numbers, old, "right")).argmin()]
     # The run of gaps around the best that lose next to nothing counts as one wide gap.
     loss = min(leeway.loss, ROUNDING_SHARE * gains[gains > 0].sum())

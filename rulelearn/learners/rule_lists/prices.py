@@ -31,16 +31,22 @@ class Tariff(NamedTuple):
         return np.asarray(self.floor * worth + self.slope * np.sqrt(involving))
 
 
+LITTLE = 32
+"""The most rows of a textbook's table, in which every row is meant."""
+
 TO_FIT = Tariff(0.2, 0.0)
-"""For a textbook's table, where every row is meant: one row pays for a rule of four tests."""
+"""For a little table: one row pays for a rule of four tests."""
 
 TO_SCOUT = Tariff(1.0, 0.1)
 """For a first list. Dearer tests would keep a list short, and so wrong, and so dear."""
 
 TO_KEEP = Tariff(1.0, 0.2)
-
-WHEN_TAUGHT = Tariff(0.3, 0.25)
-"""By the forest's errors, on examples that weigh up to twice the real rows."""
+"""For a list that stands on the real rows alone."""
 
 TO_SIMPLIFY = Tariff(0.3, 0.1)
 """A tree has already chosen and pruned its tests, which leaves less to chance."""
+
+
+def when_taught(noise: float) -> Tariff:
+    """By a teacher's errors. The less of the class it can explain, the more is left to chance."""
+    return Tariff(0.7, 0.12 + 0.2 * noise**2)

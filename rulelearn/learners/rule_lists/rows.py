@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulelearn.data.table import Categories, Numbers, Series, Table
+from rulelearn.data.table import Categories, Series, Table
 from rulelearn.language.rules import Assignment
 from rulelearn.learners.rule_lists.state import Floats
 from rulelearn.learners.task import Task
@@ -42,10 +42,10 @@ class Rows:
     def labels(self) -> NDArray[Any]:
         return self.target.codes
 
-    @property
-    def observations(self) -> float:
-        """How many typical rows these stand for."""
-        return float((self.weights / self.worth[self.labels]).sum())
+    @cached_property
+    def repeats(self) -> Floats:
+        """How many typical rows each stands for, whatever its class is worth."""
+        return np.asarray(self.weights / self.worth[self.labels])
 
     @property
     def classes(self) -> int:

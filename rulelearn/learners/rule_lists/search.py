@@ -69,7 +69,7 @@ def anneal(
 
 
 def best_of(goal: Goal, starts: Sequence[Found], limits: Limits, sweeps: int) -> Found:
-    """The best list that annealing finds from several starts, of which every other pair is strict."""
+    """The best list that annealing finds from several starts. Every other pair is strict."""
     results: list[Found] = []
     for seed, start in enumerate(starts):
         results.append(anneal(goal, start, limits, sweeps, seed=seed))

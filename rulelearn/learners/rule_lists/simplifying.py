@@ -22,9 +22,8 @@ from rulelearn.learners.rule_lists.coding import (
     examples_of,
 )
 from rulelearn.learners.rule_lists.features import MOST_CUTS, Feature, Thresholds, sets_of
-from rulelearn.learners.rule_lists.learning import LITTLE
 from rulelearn.learners.rule_lists.polishing import counted, polish
-from rulelearn.learners.rule_lists.prices import TO_FIT, TO_SIMPLIFY
+from rulelearn.learners.rule_lists.prices import LITTLE, TO_FIT, TO_SIMPLIFY
 from rulelearn.learners.rule_lists.rows import Rows
 from rulelearn.learners.rule_lists.search import Limits, generalise, shrink
 from rulelearn.learners.rule_lists.state import CodedRule
@@ -42,7 +41,7 @@ def simplify(rules: RuleSet, task: Task, options: Options, log: Log) -> RuleSet:
     if not paths.rules:
         return counted(decode(Found((), rows.commonest()[0]), [], rows), task)
     start, features = encode(paths, _features(paths, rows), rows)
-    tariff = TO_FIT if rows.observations <= LITTLE else TO_SIMPLIFY
+    tariff = TO_FIT if rows.repeats.sum() <= LITTLE else TO_SIMPLIFY
     goal = Goal(examples_of(features, rows), tariff.pricing(rows.worth), grows_rules=False)
     with log.progress("Simplifying the rules"):
         tries = [generalise(goal, start._replace(default=label)) for label in rows.commonest()[:2]]

@@ -5,113 +5,111 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rulelearn.learners.rule_lists.features import Feature, Thresholds
+from rulelearn.data.table import Categories, Numbers, Series
+from rulelearn.learners.rule_lists.climber import Goal
+from rulelearn.learners.rule_lists.features import Codes, Feature, Thresholds
+from rulelearn.learners.rule_lists.making_up import make_up
+from rulelearn.learners.rule_lists.prices import when_taught
 from rulelearn.learners.rule_lists.rows import Rows
-from rulelearn.learners.rule_lists.state import Examples, Floats
+from rulelearn.learners.rule_lists.state import GAP, Examples, Floats
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.forest import Forest, grow_forest
 
-TREES = 60
-MADE_UP = 10000
-MULT = 1.5
-NEIGHBOURS = 6
-BLOCK = 1024
-TW = 4.0
-T0 = 0.25
-SOFT = 1.0
-MIX = 0.5
-OWN = 0.0
+MADE_UP = 7000
+"""How many rows are made up, or half as many again as there are real ones if that is more."""
+
+MOST_AXES = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Teacher:
     rows: Rows
-    forest: Forest
-    beliefs: Floats
-    """[row, class], by the trees that did not see the row."""
+    features: Sequence[Feature]
+    threads: int
 
-    @classmethod
-    def of(cls, rows: Rows, threads: int) -> Teacher:
-        task = Task(rows.inputs, rows.target, rows.weights / rows.worth[rows.labels])
-        trees = int(np.clip(400_000 // len(rows), 25, TREES))
-        forest = grow_forest(task, trees, threads=threads)
-        beliefs = forest.out_of_bag * rows.worth
-        return cls(rows, forest, beliefs / beliefs.sum(axis=1, keepdims=True))
-
-    @property
-    def confusion(self) -> Floats:
-        """The weight of [class said, true class]."""
-        classes = self.rows.classes
-        cells = self.beliefs.argmax(axis=1) * classes + self.rows.labels
-        return np.bincount(cells, self.rows.weights, classes**2).reshape(classes, classes)
-
-    @property
+    @cached_property
     def errors(self) -> float:
-        return float(self.rows.weights[self.beliefs.argmax(axis=1) != self.rows.labels].sum())
+        """The weight that it gets wrong, when each row is left to the trees that never saw it."""
+        return float(self.rows.weights[self._beliefs.argmax(axis=1) != self.rows.labels].sum())
 
-    @property
-    def trust(self) -> float:
-        """What the made-up rows weigh beside the real: more, the more the forest has learned."""
-        totals = np.bincount(self.rows.labels, self.rows.weights)
-        return float(T0 + TW * max(0.0, 1 - self.errors / (totals.sum() - totals.max())))
-
-    def examples(self, features: Sequence[Feature]) -> Examples:
-        """The real rows, and made-up ones that weigh as much in all where the forest is sure."""
-        rows, random = self.rows, np.random.default_rng(0)
-        codes = np.array([feature.codes for feature in features])
-        mothers = np.arange(max(MADE_UP, int(MULT * len(rows)))) % len(rows)
-        near = _neighbours(features, random)
-        fathers = near[mothers, random.integers(near.shape[1], size=len(mothers))]
-        sources = {
-            column.name: np.where(random.random(len(mothers)) < MIX, fathers, mothers)
-            for column in rows.inputs
-        }
-        made_up = [column.take(sources[column.name]) for column in rows.inputs]
-        worths = self.forest.probabilities(made_up) * rows.worth
-        second, best = np.partition(worths, -2, axis=1)[:, -2:].T
-        shares = (rows.weights / rows.worth[rows.labels])[mothers] * len(rows) / len(mothers)
-        doubts = self.beliefs.max(axis=1) - self.beliefs[np.arange(len(rows)), rows.labels]
-        return Examples.of(
-            np.hstack([codes, [f.codes[sources[f.column.name]] for f in features]]),
-            [feature.fees for feature in features],
-            np.r_[rows.labels, worths.argmax(axis=1)],
-            np.r_[rows.weights * (1 - SOFT * doubts), self.trust * shares * (best - second)],
-            rows.classes,
+    def goal(self) -> Goal:
+        """The real rows less its doubts, and made-up rows weighed by the margin of its vote."""
+        rows, classes = self.rows, self.rows.classes
+        totals = np.bincount(rows.labels, rows.weights)
+        # 0 if the forest is always right, 1 if it does no better than the commonest class.
+        noise = min(1.0, self.errors / (totals.sum() - totals.max()))
+        made_up, mothers = make_up(self.features, max(MADE_UP, len(rows) * 3 // 2))
+        votes = self._forest.probabilities(self._columns(made_up)) * rows.worth
+        second, best = np.partition(votes, -2, axis=1)[:, -2:].T
+        trust = (0.25 + 4 * (1 - noise)) * len(rows) / len(mothers)
+        doubts = self._beliefs.max(axis=1) - self._beliefs[np.arange(len(rows)), rows.labels]
+        examples = Examples.of(
+            np.hstack([self._codes, made_up]),
+            [feature.fees for feature in self.features],
+            np.r_[rows.labels, votes.argmax(axis=1)],
+            np.r_[rows.weights * (1 - doubts), trust * rows.repeats[mothers] * (best - second)],
+            classes,
         )
+        cells = self._beliefs.argmax(axis=1) * classes + rows.labels
+        confusion = np.bincount(cells, rows.weights, classes**2).reshape(classes, classes)
+        prices = when_taught(noise).prices(rows.worth, confusion.astype(float), np.arange(classes))
+        return Goal(examples, lambda *_: prices)
 
+    @cached_property
+    def _codes(self) -> Codes:
+        return np.array([feature.codes for feature in self.features])
 
-def _neighbours(features: Sequence[Feature], random: np.random.Generator) -> NDArray[np.intp]:
-    """A few near rows for each row, from among those on its side of some random planes."""
-    points = np.hstack([_coordinates(feature) for feature in features])
-    blocks = [np.arange(len(points))]
-    while len(blocks[0]) > BLOCK:
-        halves = []
-        for block in blocks:
-            one, other = points[random.choice(block, 2, replace=False)]
-            halves += np.array_split(
-                block[np.argsort(points[block] @ (one - other), kind="stable")], 2
-            )
-        blocks = halves
-    near = np.zeros((len(points), NEIGHBOURS), np.intp)
-    for block in blocks:
-        products = points[block] @ points[block].T
-        distances = np.diag(products) - 2 * products
-        for place in range(NEIGHBOURS + 1):
-            nearest = distances.argmin(axis=1)
-            distances[np.arange(len(block)), nearest] = np.inf
-            near[block, place - 1] = block[nearest]
-    return near
+    @cached_property
+    def _forest(self) -> Forest:
+        task = Task(self._columns(self._codes), self.rows.target, self.rows.repeats)
+        trees = min(max(25, 200_000 // len(task)), 60)
+        return grow_forest(task, trees, threads=self.threads)
 
+    @cached_property
+    def _beliefs(self) -> Floats:
+        beliefs = self._forest.out_of_bag * self.rows.worth
+        return np.asarray(beliefs / beliefs.sum(axis=1, keepdims=True))
 
-def _coordinates(feature: Feature) -> NDArray[np.float32]:
-    """Small whole numbers, so that distances are exact in any order of adding."""
-    codes = feature.codes
-    if isinstance(feature, Thresholds):
-        counts = np.bincount(codes)
-        ranks = np.round(32 * (np.cumsum(counts) - counts / 2) / len(codes))
-        return ranks.astype(np.float32)[codes, None]
-    return 11 * np.eye(8, min(8, int(codes.max()) + 1), dtype=np.float32)[codes % 8]
+    def _columns(self, codes: Codes) -> tuple[Series, ...]:
+        """What the forest sees: the codes, on which it grows fastest, and the slanted axes."""
+        columns: list[Series] = [
+            Numbers(str(number), np.where(cells == GAP, np.nan, cells))
+            if isinstance(feature, Thresholds)
+            else Categories(str(number), cells.view(np.int8) - 1, tuple(range(len(feature.fees))))
+            for number, (feature, cells) in enumerate(zip(self.features, codes, strict=True))
+        ]
+        if len(self._axes):
+            places = np.round(12 * self._axes @ self._numbers(codes))
+            columns += [Numbers(f"axis {number}", cells) for number, cells in enumerate(places)]
+        return tuple(columns)
+
+    def _numbers(self, codes: Codes) -> Floats:
+        """[column of numbers, row]: the middle of each cell's bin, on a scale from 0 to 1."""
+        numbers = []
+        for feature, cells in zip(self.features, codes, strict=True):
+            if isinstance(feature, Thresholds) and len(feature.cuts):
+                edges = feature.edges / np.abs(feature.edges).max()
+                middles = (edges[1:] + edges[:-1] - 2 * edges[0]) / (2 * np.ptp(edges))
+                numbers.append(np.r_[np.median(middles), middles][cells])
+        return np.array(numbers)
+
+    @cached_property
+    def _axes(self) -> Floats:
+        """Fisher's discriminants between the commonest classes, with which the forest can follow
+        slanted boundaries. With few rows to a column they would only learn the rows by heart."""
+        numbers, labels, rows = self._numbers(self._codes), self.rows.labels, len(self.rows)
+        if not 2 <= len(numbers) <= min(rows / 6, 300):
+            return np.zeros(0)
+        sizes = np.maximum(np.bincount(labels), 1)
+        means = np.array([np.bincount(labels, column) / sizes for column in numbers])
+        residuals = numbers - means[:, labels]
+        ridge = np.diag(0.1 * len(numbers) * numbers.var(axis=1) + 1e-12)
+        weights = np.linalg.solve(residuals @ residuals.T + ridge, means).T
+        classes = self.rows.commonest()[:MOST_AXES]
+        axes = [weights[a] - weights[b] for n, a in enumerate(classes) for b in classes[:n]]
+        chosen = np.array(axes[:MOST_AXES])
+        return np.asarray(chosen / np.maximum((chosen @ numbers).std(axis=1, keepdims=True), 1e-9))
