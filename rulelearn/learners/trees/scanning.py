@@ -81,6 +81,8 @@ def find_runs(
     The best cut is never between two rows of one class, each with a value of its own (Fayyad and
     Irani, 1992), unless it is the nearest to an end that is allowed.
     """
+    if len(entries) == 0:  # A byte column.
+        return 0, 0
     labels, weights, (ends, run_labels, totals) = here.labels, here.weights, runs
     first, last = _allowed_cuts(entries, weights, least)
     margin = len(entries) if here.is_quantity else first
