@@ -14,7 +14,7 @@ from rulelearn.language.conditions import Comparison, Condition, Membership, Mis
 from rulelearn.language.rules import Assignment, Rule, RuleSet
 from rulelearn.language.terms import Column
 from rulelearn.learners.rule_lists.climber import Found
-from rulelearn.learners.rule_lists.features import HOLDS, Feature, Verdicts
+from rulelearn.learners.rule_lists.features import HOLDS, Feature, Sets, Thresholds, Verdicts
 from rulelearn.learners.rule_lists.rows import Rows
 from rulelearn.learners.rule_lists.state import CodedRule, Examples, Test
 
@@ -35,7 +35,8 @@ def decode(found: Found, features: Sequence[Feature], rows: Rows) -> RuleSet:
 
 def encode(rules: RuleSet, features: Sequence[Feature], rows: Rows) -> tuple[Found, list[Feature]]:
     """The rules as masks, and the features with one more for each condition that fits none."""
-    extended, about = list(features), defaultdict(list)
+    extended = list(features)
+    about: dict[str | None, list[tuple[int, Sets | Thresholds]]] = defaultdict(list)
     for number, feature in enumerate(features):
         if not isinstance(feature, Verdicts):
             about[feature.column.name].append((number, feature))

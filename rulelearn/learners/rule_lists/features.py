@@ -48,12 +48,13 @@ class Thresholds:
 
     @property
     def fees(self) -> Floats:
-        return np.r_[FEE, np.zeros(len(self.cuts) + 1)]
+        return np.append(FEE, np.zeros(len(self.cuts) + 1))
 
     @cached_property
     def edges(self) -> Floats:
         """The cuts, between the least and the greatest number."""
-        return np.r_[np.nanmin(self.column.numbers), self.cuts, np.nanmax(self.column.numbers)]
+        numbers = self.column.numbers
+        return np.hstack([np.nanmin(numbers), self.cuts, np.nanmax(numbers)])
 
     def condition(self, mask: int) -> Condition:
         subject, values = Column(self.column.name), mask >> 1
@@ -84,11 +85,11 @@ class Sets:
 
     @cached_property
     def codes(self) -> Codes:
-        return np.append(self.code_of, np.uint8(GAP))[self.column.codes]
+        return np.append(self.code_of, np.uint8(GAP)).take(self.column.codes)
 
     @property
     def fees(self) -> Floats:
-        return FEE * np.r_[1, np.bincount(self.code_of)[1:]]
+        return FEE * np.append(1.0, np.bincount(self.code_of)[1:])
 
     def condition(self, mask: int) -> Condition:
         """The test, written by its shorter side."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rulelearn.data.table import Categories, Numbers, as_number
 from rulelearn.engine.cover import deciding_rule, holds
-from rulelearn.language.conditions import Comparison, Conjunction
+from rulelearn.language.conditions import Comparison, Condition, Conjunction
 from rulelearn.language.merging import conditions_of, narrowed
 from rulelearn.language.numbers import plain
 from rulelearn.language.rules import Rule, RuleSet
@@ -85,7 +85,8 @@ def _best_form(
 ) -> tuple[Conjunction, float]:
     """The conditions that gain anything, with sharpened thresholds, and what they gain."""
     passes = [holds(condition, rows.table, at_stake) for condition in conditions]
-    failures, kept = np.sum(np.logical_not(passes), axis=0, dtype=np.int32), []
+    failures = np.sum(np.logical_not(passes), axis=0, dtype=np.int32)
+    kept: list[Condition] = []
     for place, (condition, passed) in enumerate(zip(conditions, passes, strict=True)):
         failures -= ~passed
         left = np.flatnonzero(failures == 0)

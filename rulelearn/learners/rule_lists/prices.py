@@ -49,4 +49,4 @@ TO_SIMPLIFY = Tariff(0.3, 0.1)
 
 def when_taught(noise: float) -> Tariff:
     """By a teacher's errors. The less of the class it can explain, the more is left to chance."""
-    return Tariff(0.7, 0.12 + 0.2 * noise**2)
+    return Tariff(0.6, 0.08 + 0.24 * noise**2)
