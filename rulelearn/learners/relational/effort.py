@@ -30,6 +30,7 @@ class Effort(NamedTuple):
     """Whether to look for chains that lead back to where they began."""
     is_loose: bool = False
     """Whether to try unlikely types."""
+    weighs_classes: bool = True
 
 
 EFFORTS = (
@@ -37,6 +38,10 @@ EFFORTS = (
     Effort(6, 3, 300, 4000, 2_000_000, 32, 256, 200_000, 100, is_wide=True),
     Effort(4, 2, 800, 12_000, 20_000_000, 96, 1024, 600_000, 300, is_wide=True, is_loose=True),
 )
+
+
+LAST_RESORT = Effort(2, 2, 5000, 12_000, 4_000_000, 20, 128, 30_000, 0, weighs_classes=False)
+"""Looks at every example: where most positives are wrong labels, a sample holds too few others."""
 
 
 class OutOfTime(Exception):

@@ -25,7 +25,7 @@ from rulelearn.learners.relational.covering import (
     sound_rules,
     stricter_rules,
 )
-from rulelearn.learners.relational.effort import EFFORTS, Effort, Meter, OutOfTime
+from rulelearn.learners.relational.effort import EFFORTS, LAST_RESORT, Effort, Meter, OutOfTime
 from rulelearn.learners.relational.examples import first_examples, shuffled, wrongly_covered
 from rulelearn.learners.relational.features import Features
 from rulelearn.learners.relational.presenting import guarded, presented
@@ -35,6 +35,7 @@ from rulelearn.learners.relational.recursion import (
     derived_by,
     is_recursive,
     looks_unrolled,
+    repeats_a_base,
 )
 from rulelearn.learners.relational.schema import Schema
 from rulelearn.learners.relational.selecting import (
@@ -61,6 +62,8 @@ def learn_relational(facts: Facts, options: Options, log: Log) -> RuleSet:
         if 0 < len(problem.negatives) < min(FEW_NEGATIVES, len(problem.positives)):
             learner = _as_closed_world(learner) or learner
         learner.run(EFFORTS)
+        if learner.task.positives > EFFORTS[-1].examples and not learner.best.bodies:
+            learner.run([LAST_RESORT])
     except (OutOfTime, KeyboardInterrupt) as stop:
         cause = "at the time limit" if isinstance(stop, OutOfTime) else "on request"
         log.note(f"Stopped {cause}, with the best rules so far.")
@@ -165,7 +168,8 @@ class Learner:
         left = unexplained(self.task, self.best)
         may_recurse = left > 0.15 or looks_unrolled(self.flat.bodies)
         if may_recurse and (is_hopeful or left > 0.7):
-            self._recurse(0.1 + self.allowance * max(left, 0.1) / 3)
+            share = 2 if repeats_a_base(self.flat.bodies) else max(left, 0.1) / 3
+            self._recurse(0.1 + self.allowance * share)
 
     def _search_afresh(self) -> None:
         task = self.task
@@ -175,7 +179,9 @@ class Learner:
                     if program.is_exact:
                         self._offer(program)
                         return
-        self._try(likely_rules(task, self.pool, ()), 3 + 3 * self.allowance)
+        self._try(stricter_rules(task, self.pool, self.flat), self.allowance / 3)
+        if not self.flat.is_exact or len(self.flat.bodies) > 1:
+            self._try(likely_rules(task, self.pool, ()), 3 + 3 * self.allowance)
         self._select(self.flat.bodies)
         if self.flat.n:
             self._try(likely_rules(task, self.pool, self.flat.bodies), self.allowance / 2)

@@ -48,6 +48,13 @@ def looks_unrolled(bodies: Sequence[Conjunction]) -> bool:
     return len(used) > 2 or any(m < n and few <= many for m, few in used for n, many in used)
 
 
+def repeats_a_base(bodies: Sequence[Conjunction]) -> bool:
+    """Whether one rule is a single link and another follows that link twice or more."""
+    used = [[predicate for predicate, _ in uses(body)] for body in bodies]
+    links = [found[0] for found in used if len(found) == 1 and found[0].arity > 1]
+    return any(found.count(link) > 1 for link in links for found in used)
+
+
 class Recursion:
     """Hill-climbs over programs, and remembers what each derives."""
 

@@ -55,6 +55,8 @@ def _labels(task: Task, p: Any, n: Any) -> Any:
     """The mean of two counts of bits: of the labels, and of the errors with balanced classes."""
     positives, negatives = task.positives, max(task.negatives, 1)
     plain = label_bits(positives, negatives) - gain(p, n, positives, negatives)
+    if not task.effort.weighs_classes:
+        return plain
     size = 4 * positives * negatives / (positives + negatives)  # The effective sample size.
     error = np.minimum(0.5, (1 - p / positives + n / negatives) / 2)
     return (plain + size * label_bits(error, 1 - error)) / 2

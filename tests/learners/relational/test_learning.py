@@ -203,3 +203,15 @@ def test_a_small_family_gives_the_same_rules_with_numbers_for_names(target):
 def test_a_misspelt_predicate_to_ignore_is_an_error():
     with pytest.raises(RulelearnError, match="Did you mean 'rich'"):
         learned(two_rule_facts(), target="t", ignore=["ritch"])
+
+
+def test_a_rare_class_among_far_more_wrong_labels():
+    """One pair in 200 is a positive, and a tenth of all labels are flipped."""
+    planted, rng = parse_rules("IF knows(?a, ?b) AND tall(?b) THEN t(?a, ?b)"), random.Random(0)
+    atoms = [atom for atom in world(1) if atom.predicate in ("person", "knows", "tall", "rich")]
+    true = set(consequences(planted, atoms))
+    people = [atom.arguments[0] for atom in atoms if atom.predicate == "person"]
+    marked = {True: [], False: []}
+    for example in (Atom("t", (a, b)) for a in people for b in people):
+        marked[(example in true) != (rng.random() < 0.1)].append(example)
+    assert learned(Facts.of(atoms, marked[True], marked[False]))[0] == planted
