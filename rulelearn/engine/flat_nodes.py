@@ -115,14 +115,13 @@ def branch_of(node: Record, links: Array, cell: float) -> int:
     """
     if cell != cell:
         return int(node["gap"])
-    threshold, other = node["threshold"], node["other"]
-    by_value = np.int64(threshold != threshold)
-    key = int(cell * by_value)
+    if node["threshold"] == node["threshold"]:
+        return int(cell > node["threshold"])
+    key, other = int(cell), node["other"]
     if 0 <= key < node["links"]:
-        link = links[np.uintp((node["link"] + key) * by_value)]
-        if (link["key"] - key) * by_value == 0:
-            linked = link["branch"] + (link["branch"] == NONE) * (other - NONE)
-            return int(linked * by_value + (cell > threshold))
+        link = links[np.uintp(node["link"] + key)]
+        if link["key"] == key:
+            return int(link["branch"] + (link["branch"] == NONE) * (other - NONE))
     low, high = as_int(node["link"]), as_int(node["link"] + node["links"])
     while low < high:
         middle = (low + high) // 2
