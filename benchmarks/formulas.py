@@ -9,6 +9,7 @@ The judge is the data folder's laws.py. `--operon` needs `pyoperon`, and gives i
 
 import itertools
 import random
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -83,6 +84,7 @@ def operon(symbols, inputs, target):
         generations=10**6,
         max_evaluations=10**9,
         max_time=OPERON_SECONDS,
+        model_selection_criterion="mean_squared_error",
         n_threads=1,
         random_state=0,
     ).fit(np.asfortranarray(inputs), target)
@@ -96,12 +98,13 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("sets", nargs="+", choices=["feynman", "tuning", "held_out", "random"])
     parser.add_argument("--noise", type=float, default=0.0)
-    parser.add_argument("--every", type=int, default=1, help="take only every so manieth law")
+    parser.add_argument("--every", type=int, default=1, help="take one law in so many")
     parser.add_argument("--operon", action="store_true")
     options = parser.parse_args()
     judge = load_script(options.bench / "laws.py")
     tolerance = judge.NOISY_TOLERANCE if options.noise else judge.EXACT_TOLERANCE
     learn, results = operon if options.operon else ours, defaultdict(list)
+    time.monotonic = time.process_time  # So that a busy machine does not cut the search short.
     if not options.operon:  # Loading the kernels is not part of any one law's time.
         x = np.linspace(1, 2, 50)
         learn(sympy.symbols("x,"), x[:, None], np.sin(x))

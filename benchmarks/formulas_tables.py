@@ -11,6 +11,7 @@ import argparse
 import json
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +93,7 @@ def main():
     options = parser.parse_args()
     kept = json.loads(options.keep.read_text()) if options.keep and options.keep.exists() else {}
     ratios = []
+    time.monotonic = time.process_time  # So that a busy machine does not cut the search short.
 
     def rows():
         for name in options.names:

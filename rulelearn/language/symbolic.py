@@ -197,8 +197,8 @@ def _product(expression: sympy.Expr) -> Formula:
 def _roots_joined(
     coefficient: sympy.Expr, factors: list[sympy.Expr]
 ) -> tuple[sympy.Expr, list[sympy.Expr]]:
-    """SymPy takes the root of a positive product apart. People write `sqrt(L/g)`, `sqrt(2*pi)`."""
-    roots = [f for f in factors if f.is_Pow and abs(f.exp) == sympy.S.Half and f.base.is_positive]
+    """SymPy takes the root of a product apart. People write `sqrt(L/g)`, `sqrt(2*pi)`."""
+    roots = [f for f in factors if f.is_Pow and abs(f.exp) == sympy.S.Half]
     inside = sympy.Mul(*(root**2 for root in roots))
     number = inside.as_coeff_Mul()[0]
     if len(roots) < 2:

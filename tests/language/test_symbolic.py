@@ -44,7 +44,7 @@ def test_sympy_gives_the_engines_value(text):
     assert float(to_sympy(formula).subs(point)) == pytest.approx(float(expected))
 
 
-def test_roots_of_positive_factors_are_joined():
+def test_roots_are_joined():
     length, g = sympy.symbols("L g", positive=True)
     assert formula_text(from_sympy(2 * sympy.pi * sympy.sqrt(length / g))) == "2*pi*sqrt(L/g)"
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import combinations_with_replacement, islice
 from typing import TYPE_CHECKING
 
@@ -54,27 +55,28 @@ def solutions(atoms: Sequence[Term], sample: Sample, most: int = 640) -> Iterato
     The equation may also hold for a function of the target, such as its log or its cosine.
     """
     values = [predict((atom,), sample) for atom in atoms]
-    yield from _roots(_relation(np.array([sample.target, *values]), most), atoms)
+    yield from _roots(_relation(np.array([sample.target, *values]), most), atoms, sample)
     for kind, inverse in _INVERSES.items():
         argument = inverse(sample.target)
         if np.allclose(FUNCTIONS[kind][1](argument), sample.target):
-            roots = _roots(_relation(np.array([argument, *values]), most // 4), atoms)
+            roots = _roots(_relation(np.array([argument, *values]), most // 4), atoms, sample)
             yield from (normal([call(kind, root)]) for root in roots)
 
 
-def _roots(relation: dict[Monomial, float], atoms: Sequence[Term]) -> Iterator[Sum]:
+def _roots(relation: dict[Monomial, float], atoms: Sequence[Term], sample: Sample) -> Iterator[Sum]:
     if not relation:
         return
     import sympy
 
     symbols = sympy.symbols(f"x:{len(atoms)}")
     c, b, a = (_coefficient(relation, degree, symbols) for degree in range(3))
+    factored = partial(_factored, atoms, sample)
     if a.is_zero:
-        yield normal([times(_factored(-c, 1, atoms), _factored(b, -1, atoms))])
+        yield normal([times(factored(-c, 1), factored(b, -1))])
         return
-    below = _factored(2 * a, -1, atoms)
-    middle = times(_factored(-b, 1, atoms), below)
-    root = times(_factored(b * b - 4 * a * c, 0.5, atoms), below)
+    below = factored(2 * a, -1)
+    middle = times(factored(-b, 1), below)
+    root = times(factored(b * b - 4 * a * c, 0.5), below)
     yield from (normal([middle, *scaled((root,), sign)]) for sign in (1, -1))
 
 
@@ -157,7 +159,7 @@ def _fraction(number: float) -> Fraction:
     return simple if abs(simple - number) < 1e-7 * abs(number) else Fraction(f"{number:.9e}")
 
 
-def _factored(polynomial: sympy.Poly, power: float, atoms: Sequence[Term]) -> Term:
+def _factored(atoms: Sequence[Term], sample: Sample, polynomial: sympy.Poly, power: float) -> Term:
     """A power of a polynomial, as a product. A root is taken of square factors one by one."""
     number, factors = polynomial.factor_list()
     result, rooted = ONE, Term(float(number))
@@ -169,6 +171,8 @@ def _factored(polynomial: sympy.Poly, power: float, atoms: Sequence[Term]) -> Te
             )
             for powers, share in factor.terms()
         )
+        if np.median(predict(terms, sample)) < 0:  # Each factor must have a root of its own.
+            terms, (rooted,) = scaled(terms, -1), scaled((rooted,), (-1) ** multiple)
         outside, inside = divmod(multiple, 2) if power == 0.5 else (0, multiple)
         result = times(result, call(GROUP, terms, float(outside)))
         rooted = times(rooted, call(GROUP, terms, float(inside)))

@@ -73,6 +73,11 @@ def test_six_rounded_readings_give_the_law_and_not_a_quartic_through_them():
     assert (number, rest) == (pytest.approx(2, abs=0.01), sympy.sqrt(sympy.Symbol("L")))
 
 
+def test_a_root_of_several_factors():
+    frame = table("sqrt((a + b - c)*(a + c - b)*(b + c - a))", low=3, high=5)
+    assert "The fit is exact on all 300 rows." in learned(frame).summary
+
+
 def test_a_law_of_both_signs():
     assert str(learned(table("a*b - c^2", low=-3))).strip() == "y = a*b - c^2"
 
