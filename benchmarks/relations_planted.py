@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import statistics
+from itertools import tee
 
 from common import print_table, timed
 from relations_generator import plant
@@ -30,8 +31,9 @@ def main():
     parser.add_argument("--first", type=int, default=1000, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     options = parser.parse_args()
-    results = [measure(seed) for seed in range(options.first, options.first + options.count)]
-    print_table(["Seed", "Kind", "Hardship", "Accuracy", "CPU seconds"], results)
+    shown, kept = tee(map(measure, range(options.first, options.first + options.count)))
+    print_table(["Seed", "Kind", "Hardship", "Accuracy", "CPU seconds"], shown)
+    results = list(kept)
     learned = sum(accuracy >= ENOUGH for *_, accuracy, _ in results)
     seconds = [result[-1] for result in results]
     print(

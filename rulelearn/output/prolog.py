@@ -129,7 +129,8 @@ def _goal(condition: Condition, bound: set[Variable]) -> Iterator[str]:
         case Or(branches):
             yield f"({' ; '.join(', '.join(_goals(branch, bound)) for branch in branches)})"
         case Membership(Variable() as x, values, negated):
-            test = "\\+ memberchk" if negated else "memberchk" if x in bound else "member"
+            # The user's own facts may be called `member`.
+            test = "\\+ memberchk" if negated else "memberchk" if x in bound else "lists:member"
             yield f"{test}({_slot(x)}, [{', '.join(map(value_text, values))}])"
         case Comparison(Variable() as x, operator, value):
             yield from _comparison(x, operator, value, bound)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,9 @@ from rulelearn.learners.relational.features import between
 from rulelearn.learners.relational.links import typed_variables
 from rulelearn.learners.relational.scoring import gain
 from rulelearn.learners.relational.task import Task
+
+Opening = tuple[Conjunction, Variable, str]
+"""A body with one choice of constants left open, its variable, and the test to choose."""
 
 OPEN = Variable("_open")
 MOST_CHANGES = 12
@@ -70,7 +74,12 @@ def polished(task: Task, body: Conjunction, examples: Mask, keep_pure: bool) -> 
     for _ in range(MOST_CHANGES):
         body = _shortened(task, body, examples, keep_pure)
         stakes = Stakes.of(task, body, examples, keep_pure)
-        best = max([body, *_retuned(stakes, body)], key=stakes.worth)
+        # A condition may only be making up for a threshold that is a little off.
+        shorter = (without(body, condition) for condition in body)
+        openings = chain(
+            _openings(body), (o for b in shorter for o in _openings(b) if o[2] != "IN")
+        )
+        best = max([body, *_retuned(stakes, openings)], key=stakes.worth)
         if stakes.worth(best) < stakes.worth(body) + 1e-6:
             break
         body = best
@@ -101,10 +110,10 @@ def _shortened(task: Task, body: Conjunction, examples: Mask, keep_pure: bool) -
         body = min(losses, key=losses.__getitem__)
 
 
-def _retuned(stakes: Stakes, body: Conjunction) -> Iterator[Conjunction]:
+def _retuned(stakes: Stakes, openings: Iterable[Opening]) -> Iterator[Conjunction]:
     """Turn a constant into a variable, then give that the best threshold or set of values."""
     task = stakes.task
-    for opened, variable, operator in dict.fromkeys(_openings(body)):
+    for opened, variable, operator in dict.fromkeys(openings):
         examples = matched(task.head, task.rows, task.database)
         try:
             table = solve(opened, examples, task.database, [ROW, variable])
@@ -119,8 +128,7 @@ def _retuned(stakes: Stakes, body: Conjunction) -> Iterator[Conjunction]:
             yield from (normal((*opened, test)) for test in tests)
 
 
-def _openings(body: Conjunction) -> Iterator[tuple[Conjunction, Variable, str]]:
-    """The body with one choice of constants left open, its variable, and the test to choose."""
+def _openings(body: Conjunction) -> Iterator[Opening]:
     for condition in body:
         match condition:
             case Comparison(_, _, Variable()):
