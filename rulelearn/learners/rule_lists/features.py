@@ -89,7 +89,7 @@ class Sets:
 
     @property
     def fees(self) -> Floats:
-        return FEE * np.append(1.0, np.bincount(self.code_of)[1:])
+        return np.append(FEE, FEE * np.bincount(self.code_of)[1:])
 
     def condition(self, mask: int) -> Condition:
         """The test, written by its shorter side."""

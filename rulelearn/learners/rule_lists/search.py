@@ -75,7 +75,7 @@ def best_of(goal: Goal, starts: Sequence[Found], limits: Limits, sweeps: int) ->
         results.append(anneal(goal, start, limits, sweeps, seed=seed))
         if sum(found.conditions for found in results) > ENOUGH or limits.is_late:
             break
-    return max(results, key=lambda found: found.score)
+    return max(results, key=lambda found: (round(found.score, 9), -len(found.rules)))
 
 
 def generalise(goal: Goal, start: Found) -> Found:
