@@ -176,7 +176,7 @@ def fit(expression: Sum, sample: Sample, tolerance: float = 1e-5) -> Fit:
 
 def _result(expression: Sum, program: Program, error: float, sample: Sample) -> Fit:
     parameters = int(np.count_nonzero(program.free))
-    spare = len(sample) - parameters
+    spare = max(len(sample) - parameters, parameters <= 1)
     error = error * math.sqrt(len(sample) / spare) if spare > 0 else math.inf
     return Fit(program.written_into(expression), max(error, EXACT), parameters)
 
