@@ -41,7 +41,7 @@ TABLES = {
     "Wage": ("ISLR", "wage", ["logwage", "region"]),
     "Sacramento": ("modeldata", "price", ["city", "zip"]),
 }
-"""The settings were chosen on the first eight."""
+
 
 CUBIST = """
 suppressMessages(library(Cubist))

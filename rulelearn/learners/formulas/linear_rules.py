@@ -12,10 +12,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rulelearn.engine.cover import deciding_rule
+from rulelearn.language.numbers import plain
 from rulelearn.language.rules import RuleSet
-from rulelearn.language.terms import Formula
+from rulelearn.language.terms import Call, Formula
 from rulelearn.learners.formulas.kernels import Array
-from rulelearn.learners.formulas.measures import some_rows
+from rulelearn.learners.formulas.measures import (
+    first_gaps,
+    formulas_of,
+    residuals,
+    root_mean_square,
+    some_rows,
+    target_of,
+    terms_in,
+)
 from rulelearn.learners.formulas.partitions import (
     Region,
     Split,
@@ -30,6 +39,7 @@ from rulelearn.learners.task import Task
 
 _MOST_REGIONS = 16
 _GROWING_ROWS = 4000
+_FEWEST_PILED = 10
 _ROOT_REACH, _REACH = 1.0, 0.2
 """How far slopes are expected to be from 0, and from those of the region above."""
 _PATIENCE = 2
@@ -38,10 +48,31 @@ _PATIENCE = 2
 
 def term_toll(rows: int) -> float:
     """The nats that a term must gain. On a large table it must also be worth reading."""
-    return max(3.0, 0.006 * rows)
+    return max(2.7, 0.005 * rows)
 
 
 def linear_rules(task: Task, options: Options) -> RuleSet:
+    """Linear formulas by region. Where the target piles up at its least or greatest value, they
+    may be fitted to the other rows and cut off there, as in `max(0, 2*x - 5)`."""
+    target, rivals = target_of(task).numbers, [_model_tree(task, options)]
+    for function, bound in (("max", target.min()), ("min", target.max())):
+        piled = target == bound
+        if piled.sum() >= max(_FEWEST_PILED, len(task) / 20) and (~piled).sum() >= _FEWEST_PILED:
+            piled[first_gaps(task)] = False
+            inner = _model_tree(task.take(~piled), options)
+            conditions = (rule.conditions for rule in inner.with_default)
+            formulas = (Call(function, (plain(bound), formula)) for formula in formulas_of(inner))
+            rivals.append(ordered_rules(task.target.name, zip(conditions, formulas, strict=True)))
+    some = some_rows(task, _GROWING_ROWS)
+
+    def cost(rules: RuleSet) -> float:
+        error = root_mean_square(residuals(rules, some), some.weights) + 1e-300
+        return len(some) * math.log(error) + term_toll(len(some)) * terms_in(rules)
+
+    return min(rivals, key=cost)
+
+
+def _model_tree(task: Task, options: Options) -> RuleSet:
     """Regions found on a sample of the rows, with formulas fitted to all of them."""
     grower = Grower(some_rows(task, _GROWING_ROWS), options)
     leaves = grower.grow()

@@ -13,7 +13,7 @@ from rulelearn.data.table import Numbers, Table
 from rulelearn.engine.arithmetic import compute
 from rulelearn.engine.cover import conclude, deciding_rule
 from rulelearn.language.rules import Equation, RuleSet
-from rulelearn.language.terms import Column, Formula, leaves
+from rulelearn.language.terms import Call, Column, Formula, leaves
 from rulelearn.learners.formulas.kernels import Array, Indices, Mask
 from rulelearn.learners.task import Task
 
@@ -123,9 +123,10 @@ def formulas_of(rules: RuleSet) -> list[Formula]:
 
 
 def terms_in(rules: RuleSet) -> int:
-    """The conditions, each mention of a column in a formula, and a constant for each rule."""
+    """The conditions, each mention of a column in a formula, and each rule's constant and bound."""
     mentions = (leaf for f in formulas_of(rules) for leaf in leaves(f) if isinstance(leaf, Column))
-    return rules.size + len(list(mentions)) + len(rules.with_default)
+    bounds = sum(isinstance(f, Call) and f.function in ("min", "max") for f in formulas_of(rules))
+    return rules.size + len(list(mentions)) + len(rules.with_default) + bounds
 
 
 def rounding(numbers: Array) -> Array:

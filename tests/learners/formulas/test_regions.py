@@ -83,6 +83,13 @@ def test_noisy_regions_give_a_few_linear_rules(noisy):
     assert np.sqrt(np.mean((model.predict(frame) - truth) ** 2)) < 0.25
 
 
+def test_a_target_that_stops_at_zero_gets_one_bounded_formula(noisy):
+    frame = noisy[0].assign(y=lambda f: np.maximum(2 * f.a - 3 * f.b + 1 + f.c / 3, 0))
+    model = learned(frame.drop(columns="c"), timeout=1)
+    assert str(model).startswith("y = max(0, ")
+    assert np.sqrt(np.mean((model.predict(frame) - frame.y) ** 2)) < 0.3
+
+
 @pytest.mark.parametrize("limit", [{"max_rules": 1}, {"max_conditions": 1}])
 def test_limits_hold(noisy, examples, limit):
     for data in (noisy[0], examples / "tax.csv"):
