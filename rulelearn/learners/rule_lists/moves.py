@@ -37,6 +37,9 @@ the other rules."""
 GLANCE = np.int64(128)
 """How many rows of each side are enough to choose a growing rule's next test."""
 
+MANY_WORDS, BY_CLASS = 200, 40
+"""With more words of rows than this, so many seeds in a hundred are of a class drawn first."""
+
 _HUNDRED, _EVERY = np.int64(100), np.int64(2**40)
 
 
@@ -143,7 +146,13 @@ def drop_condition(tests: Any, passes: Any, length: Any, test: Any) -> Any:
 def grow_rule(examples: Examples, draft: Draft, terms: Terms, space: Workspace, slot: Any) -> bool:
     """Grow a rule around a misclassified row, test by test. Returns whether it comes within the
     price of one test of paying."""
-    seed = misclassified_row(space.reach, draft.right, space.random)
+    choose_rows(space.chosen, space.reach, space.passes, ZERO, NOTHING)
+    # Amid the noise of a large table, a rare class's rows would hardly ever be drawn.
+    if len(space.reach) > MANY_WORDS and draw(space.random, _HUNDRED) < BY_CLASS:
+        among = examples.of_class[draw(space.random, len(examples.of_class))]
+        for word in range(len(among)):
+            space.chosen[word] &= among[word]
+    seed = misclassified_row(space.chosen, draft.right, space.random)
     if seed < 0:
         return False
     label, tests = examples.labels[seed], draft.tests[slot]
