@@ -51,12 +51,13 @@ def plot(points, path):
         for name, (accuracy, size) in points.items():
             colour, label = ("#c2410c", f"rulelearn {name}") if name in OURS else ("#475569", name)
             axes.plot(size, accuracy, "o", color=colour)
-            offset = (7, 5) if name == "c45" else (7, -4)
+            offset = (7, 5) if name in OURS else (7, -4)
             axes.annotate(label, (size, accuracy), offset, textcoords="offset points", color=colour)
         axes.set(xscale="log", xlim=(10, 1000), ylabel="mean accuracy, %")
         axes.set_xlabel("conditions, geometric mean over 22 tables")
         axes.set_xticks(ticks := [10, 20, 50, 100, 200, 500], map(str, ticks))
         axes.spines[["top", "right"]].set_visible(False)
+        axes.margins(y=0.1)
         axes.grid(alpha=0.25)
         figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
 

@@ -67,7 +67,7 @@ def jrip(pairs, jar="/usr/share/java/weka.jar"):
 def _write_arff(table, path):
     """Columns and categories go by number, so that nothing needs quoting."""
     lines, cells = ["@relation table"], []
-    for number, column in enumerate(table.columns):
+    for number, column in enumerate([*table.columns[:-1], table.columns[-1].as_categories()]):
         is_nominal = isinstance(column, Categories)
         kind = (
             "{" + ",".join(map(str, range(len(column.values)))) + "}" if is_nominal else "numeric"
