@@ -9,7 +9,7 @@ import os
 import time
 from pathlib import Path
 
-from common import arguments, load_script, print_table, timed
+from common import arguments, load_script, print_table
 from databases_data import write
 from pyspark.ml import Pipeline
 from pyspark.ml.classification import DecisionTreeClassifier
@@ -31,6 +31,18 @@ def session(cores):
     return SparkSession.builder.master(f"local[{cores}]").config(map=settings).getOrCreate()
 
 
+def measured(job):
+    """Wall seconds, CPU seconds of Python and of Spark's JVM (on Linux), and the result."""
+    jvm = Path(f"/proc/{SparkSession.active().sparkContext._gateway.proc.pid}/stat")
+
+    def cpu():
+        ticks = sum(map(int, jvm.read_text().split()[13:15]))
+        return time.process_time() + ticks / os.sysconf("SC_CLK_TCK")
+
+    wall, start, result = time.perf_counter(), cpu(), job()
+    return time.perf_counter() - wall, cpu() - start, result
+
+
 def mllib(train, test, depth):
     """MLlib takes neither words nor gaps, so they become codes and -1. Only its tree is timed."""
     words = [name for name, kind in train.dtypes if kind == "string"]
@@ -44,15 +56,15 @@ def mllib(train, test, depth):
     encoder = Pipeline(stages=steps).fit(test)
     train, test = (encoder.transform(rows.fillna(-1.0)) for rows in (train, test))
     tree = DecisionTreeClassifier(labelCol=codes[-1], maxDepth=depth, seed=0)
-    seconds, model = timed(lambda: tree.fit(train), clock=time.perf_counter)
+    *seconds, model = measured(lambda: tree.fit(train))
     said = model.transform(test)
     accuracy = said.filter(said["prediction"] == said[codes[-1]]).count() / test.count()
-    return f"MLlib, depth {depth}", seconds, f"{accuracy:.2%}"
+    return f"MLlib, depth {depth}", *seconds, f"{accuracy:.2%}"
 
 
 def compare(train, test, depths):
-    seconds, model = timed(lambda: rulelearn.learn(train), clock=time.perf_counter)
-    yield "rulelearn", seconds, f"{model.evaluate(test).accuracy:.2%}"
+    *seconds, model = measured(lambda: rulelearn.learn(train))
+    yield "rulelearn", *seconds, f"{model.evaluate(test).accuracy:.2%}"
     for depth in depths:
         yield mllib(train, test, depth)
 
@@ -70,4 +82,4 @@ if __name__ == "__main__":
     train = read(str(given.folder / "train" / "part-000*.parquet"))
     test = read(str(given.folder / "test" / "part-1000.parquet"))
     test.count()  # Neither side pays for Spark's first job.
-    print_table(["", "wall s", "test accuracy"], compare(train, test, given.depths))
+    print_table(["", "wall s", "CPU s", "test accuracy"], compare(train, test, given.depths))

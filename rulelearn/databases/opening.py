@@ -23,7 +23,7 @@ from rulelearn.databases.view import HEAD_ROWS, View, order_of
 from rulelearn.errors import RulelearnError, listing
 from rulelearn.operators.log import Log
 
-SMALLEST_CHUNK, LARGEST_CHUNK = 2**20, 2**24
+SMALLEST_CHUNK, LARGEST_CHUNK = 2**20, 2**25
 """Bytes of a CSV file. The first chunk must show the layout."""
 
 LARGEST_BATCH = 5_000_000
@@ -94,7 +94,7 @@ def _database(
         return Files(paths, engine, scratch, listing(map(os.fspath, given), 3))
     with log.progress("Reading the rows"):
         size = (
-            min(max(free // 40, SMALLEST_CHUNK), LARGEST_CHUNK) // 4 * 4
+            min(max(free // 20, SMALLEST_CHUNK), LARGEST_CHUNK) // 4 * 4
         )  # UTF-16 is cut between characters.
         return staged(paths, reading.encoding, size, engine, scratch)
 

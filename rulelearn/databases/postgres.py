@@ -35,8 +35,7 @@ _PATIENCE = {"connect_timeout": 15, "keepalives_idle": 30, "keepalives_interval"
 
 _SETTINGS = """
     SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL jit = off;
-    SET LOCAL standard_conforming_strings = on; SET LOCAL synchronize_seqscans = off;
-    SET LOCAL idle_in_transaction_session_timeout = 0
+    SET LOCAL standard_conforming_strings = on; SET LOCAL synchronize_seqscans = off
 """
 
 

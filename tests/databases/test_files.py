@@ -123,7 +123,7 @@ def test_the_reader_agrees_on_what_opens_a_quote():
 
 def test_a_folder_of_partitions(tmp_path, write):
     x = np.arange(6000) % 100
-    table = pa.table({"x": x, "shop": np.where(np.arange(6000) < 2000, "north", "south")})
+    table = pa.table({"x": x, "shop": np.where(np.arange(6000) < 3000, "north", "south")})
     table = table.append_column("busy", [(x > 50) & (np.arange(6000) < 3000)])
     pq.write_to_dataset(table, folder := tmp_path / "events [1]", partition_cols=["shop"])
     (folder / "_SUCCESS").touch()

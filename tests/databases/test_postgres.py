@@ -11,7 +11,7 @@ from rulelearn.databases.store import SqlStore
 
 pytest.importorskip("psycopg", reason="psycopg is absent")
 
-X = np.arange(6000) % 100
+X = np.arange(12_000) % 100
 TABLE = pa.table({"x": X, "y": np.where(X > 50, "high", "low")})
 
 
