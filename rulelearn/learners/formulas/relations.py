@@ -99,6 +99,7 @@ def _relation(values: Array, most: int) -> dict[Monomial, float]:
         used = used[np.abs(shares) >= smallest]
     if len(used) > min(4 * len(values) - 1, _MOST_TERMS) or abs(square[-1, -1]) > 10 * _DEPENDENT:
         return {}
+    used, shares = used[np.abs(shares) > 1e-12], shares[np.abs(shares) > 1e-12]
     numbers = shares / lengths[used]
     relation = dict(zip((monomials[m] for m in used), numbers.tolist(), strict=True))
     unit = next((number for monomial, number in relation.items() if 0 in monomial), 0)
