@@ -38,12 +38,17 @@ def facts(size):
 
 
 def run(command):
-    """Seconds, peak megabytes and output."""
+    """Seconds, CPU seconds, peak megabytes and output."""
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     output = process.stdout.read().decode().strip()
     usage = os.wait4(process.pid, 0)[2]
-    return time.perf_counter() - start, usage.ru_maxrss // 1024, output
+    return (
+        time.perf_counter() - start,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss // 1024,
+        output,
+    )
 
 
 def main():
@@ -60,7 +65,7 @@ def main():
             "rulelearn, .pl": [RULELEARN, "learn", prolog, "--target", "gets_postcards"],
             "rulelearn, .facts": [RULELEARN, "learn", logic, "--target", "gets_postcards"],
         }
-        header = [f"{count:,} facts", "Seconds", "Peak MB", "Output"]
+        header = [f"{count:,} facts", "s", "CPU s", "Peak MB", "Output"]
         print_table(header, ((name, *run(command)) for name, command in commands.items()))
 
 
