@@ -79,7 +79,7 @@ if __name__ == "__main__":
     write(big_tables, given.folder / "train", range(10))
     write(big_tables, given.folder / "test", [1000])
     read = session(given.cores).read.parquet
-    train = read(str(given.folder / "train" / "part-000*.parquet"))
+    train = read(*map(str, sorted((given.folder / "train").glob("*.parquet"))[:10]))
     test = read(str(given.folder / "test" / "part-1000.parquet"))
     test.count()  # Neither side pays for Spark's first job.
     print_table(["", "wall s", "CPU s", "test accuracy"], compare(train, test, given.depths))
