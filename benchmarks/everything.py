@@ -37,6 +37,7 @@ BY_PAGE = {
         "formulas {bench} feynman tuning held_out random",
         "formulas {bench} feynman --noise 0.01",
         "formulas {bench} feynman random --operon",
+        "formulas_nist {bench}",
         "formulas_tables",
     ],
     "databases": [

@@ -1,22 +1,20 @@
 """How many known laws are recovered from 1,000 rows, by us or by Operon.
 
-    python -m benchmarks.formulas BENCH feynman [--noise 0.01] [--every 4] [--operon]
-    python -m benchmarks.formulas BENCH tuning held_out
-    python -m benchmarks.formulas BENCH random [--operon]
+    python benchmarks/formulas.py BENCH feynman [--noise 0.01] [--every 4] [--operon]
+    python benchmarks/formulas.py BENCH tuning held_out
+    python benchmarks/formulas.py BENCH random [--operon]
 
 The judge is the data folder's laws.py. `--operon` needs `pyoperon`, and gives it 5 s a law.
 """
 
 import itertools
 import random
-import time
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import sympy
-
-from benchmarks.common import arguments, load_script, print_table, timed
+from common import arguments, load_script, print_table, timed
 
 ROWS = 1000
 RANDOM_SIZES = (7, 11, 15, 19)
@@ -104,7 +102,6 @@ def main():
     judge = load_script(options.bench / "laws.py")
     tolerance = judge.NOISY_TOLERANCE if options.noise else judge.EXACT_TOLERANCE
     learn, results = operon if options.operon else ours, defaultdict(list)
-    time.monotonic = time.process_time  # So that a busy machine does not cut the search short.
     if not options.operon:  # Loading the kernels is not part of any one law's time.
         x = np.linspace(1, 2, 50)
         learn(sympy.symbols("x,"), x[:, None], np.sin(x))

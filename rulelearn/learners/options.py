@@ -22,7 +22,7 @@ _SUITED = dict.fromkeys(
     ("min_gain", "max_depth", "min_leaf", "window", "simplify"), TREE_METHODS
 ) | {
     "weights": ("rules", *TREE_METHODS, "formula"),
-    "balanced": ("rules", *TREE_METHODS, "relational"),
+    "balanced": ("rules", *TREE_METHODS),
     "max_rules": ("rules", "formula", "relational", "simplify"),
     "max_conditions": ("rules", "formula", "relational", "simplify"),
     "operator": ("generalize", "formula"),
