@@ -14,7 +14,7 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
@@ -73,7 +73,6 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             name += "_"
         columns = (*table.columns, replace(target, name=name))
         options = {**self.get_params(), **options}
-        options.pop("class_weight", None)
         self.model_ = learn(replace(table, columns=columns), name, weights=weights, **options)
         return self
 
@@ -92,15 +91,19 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         labels = self._labels(y)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        if isinstance(self.class_weight, Mapping):
-            by_class = compute_sample_weight(dict(self.class_weight), labels)
-            by_class /= by_class.mean()
-            sample_weight = by_class * (1 if sample_weight is None else np.asarray(sample_weight))
-        elif self.class_weight not in (None, "balanced"):
+        values, given, costs = self._values(), self.class_weight, None
+        if isinstance(given, Mapping):
+            worth = compute_class_weight(dict(given), classes=self.classes_, y=labels)
+            if method == "rules":
+                costs = dict(zip(values, worth, strict=True))
+            else:  # As in scikit-learn's own trees, it scales the rows' weights.
+                by_row = worth[codes] / worth[codes].mean()
+                sample_weight = by_row * (1 if sample_weight is None else np.asarray(sample_weight))
+        elif given not in (None, "balanced"):
             raise RulelearnError('class_weight is "balanced", or a weight for each class.')
-        target = Categories.of("class", codes, self._values())
-        is_balanced = self.balanced or self.class_weight == "balanced"
-        return self._learn(X, y, target, sample_weight, method=method, balanced=is_balanced)
+        aims = {"balanced": self.balanced or given == "balanced", "class_weight": costs}
+        target = Categories.of("class", codes, values)
+        return self._learn(X, y, target, sample_weight, method=method, **aims)
 
     def _values(self) -> list[Any]:
         """How the rules write each of `classes_`."""

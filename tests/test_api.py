@@ -122,6 +122,15 @@ def test_counts_give_the_probabilities():
     assert model.why({"a": [1, 2]}) == [model.rules[0], model.default]
 
 
+@pytest.mark.parametrize("method", ["rules", "cart"])
+def test_a_class_weight_changes_the_aim_but_not_the_counts(method):
+    data = {"a": ["p"] * 40 + ["q"] * 40, "k": ["no"] * 70 + ["yes"] * 10}
+    assert rulelearn.learn(data, method=method).predict({"a": "q"}).tolist() == ["no"]
+    model = rulelearn.learn(data, method=method, class_weight={"yes": 9})
+    (rule,) = model.why({"a": "q"})
+    assert (rule.conclusion.value, dict(rule.counts)) == ("yes", {"no": 30, "yes": 10})
+
+
 def test_rows_without_a_class_are_left_out_and_weights_count(examples):
     weather = pd.read_csv(examples / "weather.csv")
     weighted = pd.concat([weather.assign(n=2), weather[:1].assign(n=1, play=None)])

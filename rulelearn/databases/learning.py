@@ -47,6 +47,8 @@ def learn(data: Any, reading: Reading, options: Options, log: Log) -> Learned:
         log.note(f"{rows:,} rows do not fit in memory: {engine} scans them for a window of rows.")
         if not isinstance(options.weights, str | None):
             raise RulelearnError("weights for so many rows must be a column. Give its name.")
+        if options.class_weight is not None:
+            raise RulelearnError("class_weight needs all rows in memory. Use balanced or weights.")
         blank = WalkingStore(view, inputs, target, weights, None, reading, source.batch_rows)
         with log.progress("Counting the classes"):
             store, census = surveyed(blank, options, log)

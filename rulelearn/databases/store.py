@@ -21,6 +21,9 @@ from rulelearn.language.terms import Value
 from rulelearn.output.sql.conditions import Writer
 from rulelearn.output.sql.dialects import among, any_of, call, case
 
+SEEDS = 50
+"""More than any run of rounds uses."""
+
 
 @dataclass
 class SqlStore:
@@ -60,7 +63,11 @@ class SqlStore:
             by_rule[index][label] = rate
         chosen = first_holding(sorter.rules, self._writer, lambda n: self._rate(by_rule[n]))
         rate_sql = f"COALESCE({chosen}, {self._rate(by_rule[NO_RULE])})"
-        where = f"{self.view.database.chance(seed)} < {rate_sql} * {self._weight}"
+        chance, highest = self.view.database.chance, max(rates.values(), default=1)
+        where = f"{chance(seed)} < {rate_sql} * {self._weight}"
+        if sorter.rules.rules and not self.weights and highest < 1:
+            # Thinning first by the highest rate spares most rows the rules' tests.
+            where = f"{chance(seed + SEEDS)} < {highest:e} AND {highest:e} * {where}"
         if self.classes is None:
             is_far = f"COALESCE(ABS({self._miss(sorter)}) > {sorter.tolerance}, TRUE)"
             where += f" AND {self._has_target}" + f" AND {is_far}" * bool(sorter.rules.with_default)

@@ -1,10 +1,10 @@
-"""The options of `learn`: each is a keyword in Python and a flag on the command line."""
+"""The options of `learn`: keywords in Python, and all but `class_weight` flags of the command."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -23,6 +23,7 @@ _SUITED = dict.fromkeys(
 ) | {
     "weights": ("rules", *TREE_METHODS, "formula"),
     "balanced": ("rules", *TREE_METHODS),
+    "class_weight": ("rules", *TREE_METHODS),
     "max_rules": ("rules", "formula", "relational", "simplify"),
     "max_conditions": ("rules", "formula", "relational", "simplify"),
     "operator": ("generalize", "formula"),
@@ -41,6 +42,7 @@ class Options:
     categorical: Sequence[str] = ()
     weights: str | Any | None = None
     balanced: bool = False
+    class_weight: Mapping[Any, float] | None = None
     steps: bool = False
     folds: int | None = None
     timeout: float | None = None

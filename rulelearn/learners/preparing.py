@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from rulelearn.data.column_types import Typist, tidy
 from rulelearn.data.letter_case import merged_classes
 from rulelearn.data.table import Categories, Numbers, Series, Table, Tuples
-from rulelearn.errors import RulelearnError, counted, listing
+from rulelearn.errors import RulelearnError, counted, listing, suggestion
 from rulelearn.learners.options import Options
 from rulelearn.learners.task import Task
 from rulelearn.operators.log import Log
@@ -44,7 +45,24 @@ def prepare(table: Table, options: Options, log: Log) -> Task:
     task = _with_known_targets(
         Task(tuple(inputs), target, weights, options.balanced, table.source), log
     )
+    if options.class_weight is not None:
+        task = replace(task, worth=_worth(task, options.class_weight))
     return _without_row_names(task, categorical, log)
+
+
+def _worth(task: Task, class_weight: Mapping[Any, float]) -> NDArray[np.float64]:
+    """Class weights are ratios, so the average row is worth 1."""
+    target = task.target
+    if not isinstance(target, Categories):
+        raise RulelearnError("class_weight needs a class, and the target is a quantity.")
+    by_name = {str(value): weight for value, weight in class_weight.items()}
+    names = list(map(str, target.values))
+    for name in by_name.keys() - names:
+        raise RulelearnError(f"there is no class {name!r}. {suggestion(name, names)}")
+    worth = task.class_weights() * [by_name.get(name, 1) for name in names]
+    if not ((worth > 0) & np.isfinite(worth)).all():
+        raise RulelearnError("a class's weight is a number above 0.")
+    return np.asarray(worth / np.average(worth[target.codes], weights=task.weights))
 
 
 def _input(column: Series, is_categorical: bool) -> Series:

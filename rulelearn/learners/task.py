@@ -15,7 +15,8 @@ class Task:
     """At least one row, each with a target: `Categories` for a class, `Numbers` for a quantity.
 
     `weights` are the user's, all positive: a row of weight 2 stands for two rows, in printed
-    counts too. `balanced` changes only what a learner aims for.
+    counts too. `balanced`, or else the `worth` of each class, changes only what a learner aims
+    for.
     """
 
     inputs: tuple[Series, ...]
@@ -23,6 +24,7 @@ class Task:
     weights: NDArray[np.float64] | None = None
     balanced: bool = False
     source: str = ""
+    worth: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -32,8 +34,10 @@ class Task:
         return Table((*self.inputs, self.target), self.source)
 
     def class_weights(self) -> NDArray[np.float64]:
-        """What to multiply each class's rows by: 1, or for `balanced` what evens them out."""
+        """What to multiply each class's rows by: its worth, what evens them out, or 1."""
         assert isinstance(self.target, Categories)
+        if self.worth is not None:
+            return self.worth
         if not self.balanced:
             return np.ones(len(self.target.values))
         totals = np.bincount(self.target.codes, self.weights, len(self.target.values))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -35,19 +35,6 @@ class Draw:
     def chances(self, task: Task) -> Floats:
         table = replace(task.table, weights=task.weights)
         return self.sorter.chances(table, task.target.name, self.rates)
-
-
-@dataclass(frozen=True, eq=False)
-class Sample(Task):
-    """A task in which a row of each class is worth as much as the rows that it stands for.
-
-    Learners price a test by the rows that they see, so a rare class must keep rows of weight 1.
-    """
-
-    worth: Floats = field(default_factory=lambda: np.ones(0))
-
-    def class_weights(self) -> Floats:
-        return self.worth
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +99,10 @@ class Window:
         return replace(self.rows, weights=None if np.ptp(weights) == 0 else weights / scale), scale
 
     def by_class(self) -> Task:
-        """A task in which the typical row of each class weighs 1."""
+        """A task in which the typical row of each class weighs 1, and is worth what it stands for.
+
+        Learners price a test by the rows that they see, so a rare class must keep rows of weight 1.
+        """
         rows, weights = self.rows, self.weights
         target = cast(Categories, rows.target)
         classes = (weights[target.codes == code] for code in range(len(target.values)))
@@ -120,7 +110,7 @@ class Window:
         worth = typical * replace(rows, weights=weights).class_weights()
         weights /= typical[target.codes]
         worth /= np.average(worth[target.codes], weights=weights)
-        return Sample(rows.inputs, target, weights, rows.balanced, rows.source, worth)
+        return Task(rows.inputs, target, weights, rows.balanced, rows.source, worth)
 
 
 def stacked(first: Series, second: Series) -> Series:
