@@ -14,7 +14,6 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import duckdb
 from common import arguments, print_table
 
 RULELEARN = [sys.executable, "-m", "rulelearn"]
@@ -27,6 +26,13 @@ classes = frame.pop("class")
 tree = DecisionTreeClassifier(random_state=0).fit(pandas.get_dummies(frame), classes)
 with open("tree.pickle", "wb") as file:
     pickle.dump(tree, file)
+"""
+# In a process of its own, since a child's peak memory starts from its parent's.
+RESAVE = """
+import duckdb
+duckdb.execute("COPY (FROM 't.csv') TO 't.parquet'; COPY (FROM 't.csv') TO 't.jsonl'")
+with open("t.csv", "rb") as plain, open("german.csv", "wb") as german:
+    german.write(plain.read().translate(bytes.maketrans(b",.", b";,")))
 """
 GROWTH = [
     "learn t.csv -o m.rules",
@@ -81,13 +87,9 @@ def first_run(bench):
 def growth(bench):
     def column(rows):
         generate(bench, "mixed", rows)
-        duckdb.execute("COPY (FROM 't.csv') TO 't.parquet'; COPY (FROM 't.csv') TO 't.jsonl'")
-        Path("german.csv").write_text(
-            Path("t.csv").read_text().translate(str.maketrans(",.", ";,"))
-        )
+        subprocess.run([sys.executable, "-c", RESAVE], check=True)
         return [measured([*RULELEARN, *line.split()]) for line in GROWTH]
 
-    column(10_000)  # Fills the compile cache.
     pairs = zip(GROWTH, column(100_000), column(1_000_000), strict=True)
     header = ["Command", "100,000 rows, s", "MB", "1,000,000 rows, s", "MB"]
     print_table(header, ((f"`{c}`", f"{a[0]:.1f}", a[1], f"{b[0]:.1f}", b[1]) for c, a, b in pairs))

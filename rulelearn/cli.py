@@ -20,7 +20,7 @@ from rulelearn.learners.options import METHODS, OPERATORS
 from rulelearn.model import Model
 from rulelearn.operators.log import Log
 from rulelearn.output.files import check_destination, replacing
-from rulelearn.output.forms import FORMS, check_options, chosen_form
+from rulelearn.output.forms import FORMS, TREE_FORMS, check_options, chosen_form
 from rulelearn.output.scores import scores_json, scores_text, size_text
 
 Decorator = Callable[[Any], Any]
@@ -107,8 +107,12 @@ def learn(
     log = Log(shows_steps=options["steps"], shows_summary=True)
     model = api.learn_with_log(files, options, log)
     _show(model, as_form, output, dialect, table)
-    if model.rule_set.with_default:
-        log.note(size_text(model.rule_set) + (f" Saved to {output}." if output else ""))
+    saved = f" Saved to {output}." if output else ""
+    if model.tree and as_form in TREE_FORMS:
+        leaves = sum(node.conclusion is not None for node in model.tree.nodes) or 1
+        log.note(f"A tree with {leaves:,} {'leaf' if leaves == 1 else 'leaves'}.{saved}")
+    elif model.rule_set.with_default:
+        log.note(size_text(model.rule_set) + saved)
 
 
 @app.command()

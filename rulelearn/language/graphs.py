@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Mapping
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import networkx as nx
 
 from rulelearn.errors import RulelearnError, listing
 from rulelearn.language.conditions import Comparison, Condition, Conjunction, one_of
-from rulelearn.language.merging import Region, conditions_of, narrowed
+from rulelearn.language.merging import Key, Region, conditions_of, narrowed
 from rulelearn.language.printing import IF_THEN
 from rulelearn.language.rules import Assignment, Equation, Rule, RuleSet
 from rulelearn.language.terms import Column, Value
@@ -26,8 +27,9 @@ _TEST_KEYS = ("value", "test", "condition", "label")
 
 
 def to_graph(tree: Tree) -> nx.DiGraph:
-    """Edges have `conditions`, leaves a `conclusion` and `counts`, and both a `label` to draw."""
-    graph = nx.DiGraph(default=tree.default)
+    """Edges have `conditions`, leaves a `conclusion` and `counts`, and all a `label` to draw."""
+    graph = _links(tree)
+    graph.graph["default"] = tree.default
     for index, node in enumerate(tree.nodes):
         label = str(node.conclusion or "")
         graph.add_node(index, conclusion=node.conclusion, counts=node.counts, label=label)
@@ -39,20 +41,49 @@ def to_graph(tree: Tree) -> nx.DiGraph:
     return graph
 
 
+def _links(tree: Tree) -> nx.DiGraph:
+    graph = nx.DiGraph()
+    graph.add_node(0)
+    graph.add_edges_from((node.parent, index) for index, node in enumerate(tree.nodes) if index)
+    return graph
+
+
 def paths_to_rules(tree: Tree) -> RuleSet:
     """A rule for each path from the root to a leaf, with repeated tests on a column merged."""
-    graph = to_graph(tree)
-    regions: dict[int, Region | None] = {0: {}}
+    paths: dict[int, _Path | None] = {0: _Path({}, {})}
+    branch_of = cache(_branch)
     rules = []
-    for parent, child in nx.dfs_edges(graph, 0):
-        above, leaf = regions[parent], graph.nodes[child]
-        conditions = graph.edges[parent, child]["conditions"]
-        region = None if above is None else narrowed(above, conditions)
-        if leaf["conclusion"] is None:
-            regions[child] = region
-        elif region is not None:
-            rules.append(Rule(conditions_of(region), leaf["conclusion"], leaf["counts"]))
+    for parent, child in nx.dfs_edges(_links(tree), 0):
+        above, node = paths[parent], tree.nodes[child]
+        branch = branch_of(node.conditions)
+        path = None if above is None or branch is None else above.extended(branch)
+        if node.conclusion is None:
+            paths[child] = path
+        elif path is not None:
+            rules.append(Rule(sum(path.tests.values(), ()), node.conclusion, node.counts))
     return RuleSet(tuple(rules), tree.default)
+
+
+class _Path(NamedTuple):
+    """A path's region and its tests, which are written anew only where a branch narrows it."""
+
+    region: Region
+    tests: dict[Key, Conjunction]
+
+    def extended(self, branch: _Path) -> _Path | None:
+        """None where no row can take the longer path."""
+        region, tests = self.region | branch.region, self.tests | branch.tests
+        for key in branch.region.keys() & self.region.keys():
+            if not (both := self.region[key] & branch.region[key]):
+                return None
+            region[key], tests[key] = both, conditions_of({key: both})
+        return _Path(region, tests)
+
+
+def _branch(conditions: Conjunction) -> _Path | None:
+    if (region := narrowed({}, conditions)) is None:
+        return None
+    return _Path(region, {key: conditions_of({key: region[key]}) for key in region})
 
 
 def from_graph(graph: nx.DiGraph, target: str | None = None) -> Tree:

@@ -91,6 +91,8 @@ class Notation:
     """Plain words to quote all the same, since bare they would look like variables."""
     backquoted: frozenset[str] = frozenset()
     """Predicates to backquote all the same, since they have two arities."""
+    texts: dict[int, str] | None = None
+    """Conditions already printed, by identity: a tree's paths share most of theirs."""
 
     def rule_set(self, rule_set: RuleSet) -> str:
         match rule_set:
@@ -98,6 +100,8 @@ class Notation:
                 return self.conclusion(formula)
         overloaded = frozenset(name for name, *_ in second_arities(rule_set.rules))
         notation = replace(self, backquoted=overloaded)
+        if rule_set.target is not None:
+            notation = replace(self, texts={})
         lines = [*map(notation.rule, rule_set.rules), *self._else(rule_set.default)]
         if rule_set.is_quantity and rule_set.target is not None:
             lines.insert(0, f"QUANTITY {name_text(rule_set.target)}")
@@ -123,7 +127,10 @@ class Notation:
         match conditions:
             case (Or(branches),):
                 return self._alternatives(branches)
-        return self.and_.join(map(self.condition, conditions))
+        if (texts := self.texts) is None:
+            return self.and_.join(map(self.condition, conditions))
+        known = (texts.get(id(c)) or texts.setdefault(id(c), self.condition(c)) for c in conditions)
+        return self.and_.join(known)
 
     def condition(self, condition: Condition) -> str:
         match condition:

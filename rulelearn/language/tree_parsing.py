@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from lark import Lark, Token
@@ -82,6 +82,11 @@ def _test(token: Token) -> Conjunction:
     raise Mistake(problem, token.start_pos or 0)
 
 
+@lru_cache(maxsize=4096)
+def _default(text: str) -> Rule | None:
+    return parse_statements(text).default
+
+
 @dataclass
 class _Branch:
     parent: int
@@ -136,13 +141,14 @@ class _Outline:
 
     def tree(self) -> Tree:
         nodes = [Node(-1)]
+        test_of = cache(_test)  # A large tree says the same few things many times.
         parents = {branch.parent for branch in self.branches}
         for index, branch in enumerate(self.branches, 1):
             if not branch.outcome and index not in parents:
                 message = "this branch leads nowhere. End it with `: class`, or indent the next."
                 raise Mistake(message, branch.test.start_pos or 0)
             nodes.append(
-                Node(branch.parent, _test(branch.test), *self._leaf(index, branch.outcome))
+                Node(branch.parent, test_of(branch.test), *self._leaf(index, branch.outcome))
             )
         conclusion, counts = self._leaf(0, self.fallback)
         default = Rule((), conclusion, counts) if conclusion else None
@@ -157,9 +163,8 @@ class _Outline:
             self.errors[index] = value, float(counted[2]), float(counted[3] or 0)
             return Assignment(target, value), ()
         name = name_text(target)
-        statement = f"QUANTITY {name}\n" * self.is_quantity + f"ELSE {name} = {text}"
         try:
-            rule = parse_statements(statement).default
+            rule = _default(f"QUANTITY {name}\n" * self.is_quantity + f"ELSE {name} = {text}")
         except RulelearnError as error:
             if self.is_quantity or re.search(r'[`"]|\[.*: ', text):
                 cause = str(error).partition(": ")[2].partition("\n")[0]
