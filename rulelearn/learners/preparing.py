@@ -18,6 +18,8 @@ from rulelearn.learners.options import Options
 from rulelearn.learners.task import Task
 from rulelearn.operators.log import Log
 
+Weights = NDArray[np.float64] | None
+
 MOST_WHOLE_CLASSES = 20
 MOST_CLASSES = 2000
 
@@ -41,7 +43,7 @@ def prepare(table: Table, options: Options, log: Log) -> Task:
     if not inputs:
         message = f"there is no column besides {target.name!r} to learn from. Check the separator."
         raise RulelearnError(message, table.source)
-    target = _target(target, table, options, target.name in categorical, log)
+    target = _target(target, table, weights, options, target.name in categorical, log)
     task = _with_known_targets(
         Task(tuple(inputs), target, weights, options.balanced, table.source), log
     )
@@ -71,7 +73,7 @@ def _input(column: Series, is_categorical: bool) -> Series:
     return tidy(column) if isinstance(column, Categories) else column
 
 
-def _weights(table: Table, given: Any) -> NDArray[np.float64] | None:
+def _weights(table: Table, given: Any) -> Weights:
     weights = table.weights
     if isinstance(given, str):
         column = Typist(table.source).typed(table[given], "number")
@@ -90,13 +92,15 @@ def _weights(table: Table, given: Any) -> NDArray[np.float64] | None:
     return weights
 
 
-def _target(column: Series, table: Table, options: Options, is_class: bool, log: Log) -> Series:
+def _target(
+    column: Series, table: Table, weights: Weights, options: Options, is_class: bool, log: Log
+) -> Series:
     """The target as `Categories` for a class, or as `Numbers` for a quantity."""
     if options.method == "formula" or options.form or options.operator == "fit-curve":
         return Typist(table.source).typed(column, "number")
     if isinstance(column, Numbers) and not (is_class or column.are_dates):
         may_be_quantity = options.method in (None, "cart")
-        if may_be_quantity and (isinstance(table, Tuples) or not _is_class(column, table, options)):
+        if may_be_quantity and (isinstance(table, Tuples) or not _is_class(column, weights)):
             return column
     classes = merged_classes(column.as_categories().trimmed(), log.note)
     if len(classes.values) > MOST_CLASSES:
@@ -108,12 +112,11 @@ def _target(column: Series, table: Table, options: Options, is_class: bool, log:
     return classes
 
 
-def _is_class(column: Numbers, table: Table, options: Options) -> bool:
+def _is_class(column: Numbers, weights: Weights) -> bool:
     known = ~column.missing
     numbers = column.numbers[known]
     if (numbers != np.floor(numbers)).any():
         return False
-    weights = _weights(table, options.weights)
     rows = len(numbers) if weights is None else weights[known].sum()
     distinct = len(np.unique(numbers))
     return distinct == 2 or (distinct <= MOST_WHOLE_CLASSES and rows >= 3 * distinct)

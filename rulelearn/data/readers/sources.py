@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from rulelearn.data.examples import Examples
 from rulelearn.data.facts import Facts, merge
-from rulelearn.data.locations import expanded
+from rulelearn.data.locations import PARQUET_SUFFIXES, expanded
 from rulelearn.data.readers.cells import Cells
 from rulelearn.data.readers.text import read_text, source_name
 from rulelearn.data.reading import Reading
@@ -69,7 +69,7 @@ def _open_file(path: Path, reading: Reading) -> Cells | Data:
         from rulelearn.data.readers.workbook import read_workbook
 
         return read_workbook(path, reading.sheet)
-    if suffix in (".parquet", ".pq"):
+    if suffix in PARQUET_SUFFIXES:
         from rulelearn.data.readers.columnar import read_parquet
 
         return read_parquet(path)
