@@ -29,6 +29,7 @@ from rulelearn.language.rules import RuleSet
 from rulelearn.language.terms import Value
 from rulelearn.operators.log import Log
 from rulelearn.output import predictions
+from rulelearn.output.sql.columns import prediction_name
 from rulelearn.output.sql.conditions import Writer
 
 Verdicts = Callable[[Cells], Sequence[Series]]
@@ -41,9 +42,7 @@ def predict(rules: RuleSet, verdicts: Verdicts, data: Any, reading: Reading) -> 
         if not engine_of(data):
             arrays = [evaluation.as_array(added[-1]) for _, added in _judged(source, verdicts)]
             return np.concatenate(arrays)
-        name, taken = "prediction", {name.lower() for name in source.database.fields}
-        while name in taken:
-            name += "_"
+        name = prediction_name(source.database.fields)
         writer = _writer(View(source.database), cover.column_kinds(rules), reading)
         return source.database.with_column(name, prediction(rules, writer))
 

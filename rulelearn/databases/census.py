@@ -14,14 +14,14 @@ from rulelearn.data.letter_case import merged_classes
 from rulelearn.data.readers.cells import Cells
 from rulelearn.data.table import Kind, Numbers, Series, Table
 from rulelearn.databases.database import Query
-from rulelearn.databases.store import SqlStore
+from rulelearn.databases.sql_store import SqlStore
 from rulelearn.databases.view import HEAD_ROWS, View
-from rulelearn.engine.store import FAR
 from rulelearn.errors import RulelearnError, counted
 from rulelearn.language.terms import Value
 from rulelearn.learners.options import Options
 from rulelearn.learners.preparing import MOST_CLASSES, prepare
-from rulelearn.learners.windowing import Census
+from rulelearn.learners.windowing.rounds import Census
+from rulelearn.learners.windowing.store import FAR
 from rulelearn.operators.log import Log
 
 

@@ -8,10 +8,10 @@ from functools import cache
 from itertools import groupby
 
 from rulelearn.engine.cover import NO_RULE
-from rulelearn.engine.store import MOST_TESTS
 from rulelearn.errors import RulelearnError
 from rulelearn.language.conditions import Condition, Conjunction
 from rulelearn.language.rules import RuleSet
+from rulelearn.learners.windowing.store import MOST_TESTS
 from rulelearn.output.expected import reachable
 from rulelearn.output.sql.conditions import Writer
 from rulelearn.output.sql.dialects import cast

@@ -131,9 +131,8 @@ def embedded(scratch: Path, memory: int, threads: int | None) -> DuckDBPyConnect
 
 def scan(paths: Sequence[Path], hive: bool = True) -> str:
     """Folders such as `year=2024` add columns, unless the files are our own."""
-    settings = "union_by_name = true, can_have_nan = true" + ", hive_partitioning = false" * (
-        not hive
-    )
+    settings = "union_by_name = true, can_have_nan = true"
+    settings += "" if hive else ", hive_partitioning = false"
     return f"read_parquet({_listed(paths)}, {settings})"
 
 

@@ -17,7 +17,7 @@ from rulelearn.databases.walking import WalkingStore
 from rulelearn.errors import RulelearnError, counted
 from rulelearn.learners.methods import Learned, learn_from
 from rulelearn.learners.options import Options
-from rulelearn.learners.windowing import learn_by_windows
+from rulelearn.learners.windowing.rounds import learn_by_windows
 from rulelearn.operators.log import Log
 
 LEAST_CAPACITY = 2000

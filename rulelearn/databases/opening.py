@@ -93,9 +93,8 @@ def _database(
         given = data if isinstance(data, list | tuple) else [data]
         return Files(paths, engine, scratch, listing(map(os.fspath, given), 3))
     with log.progress("Reading the rows"):
-        size = (
-            min(max(free // 20, SMALLEST_CHUNK), LARGEST_CHUNK) // 4 * 4
-        )  # UTF-16 is cut between characters.
+        size = min(max(free // 20, SMALLEST_CHUNK), LARGEST_CHUNK)
+        size -= size % 4  # UTF-16 must be cut between characters.
         return staged(paths, reading.encoding, size, engine, scratch)
 
 

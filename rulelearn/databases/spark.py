@@ -42,10 +42,8 @@ class Spark(Database):
             rows = self._frame.filter(query.where) if query.where else self._frame
             rows = rows.selectExpr(*aliased([*query.columns, *query.sums]))
             if query.sums:
-                keys, values = (
-                    rows.columns[: len(query.columns)],
-                    rows.columns[len(query.columns) :],
-                )
+                keys = rows.columns[: len(query.columns)]
+                values = rows.columns[len(query.columns) :]
                 sums = (functions.sum(name).cast("double").alias(name) for name in values)
                 rows = rows.groupBy(*keys).agg(*sums)
             result = (rows if query.limit is None else rows.limit(query.limit)).toArrow()

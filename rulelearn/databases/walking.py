@@ -17,12 +17,12 @@ import numpy as np
 from rulelearn.data.reading import Reading
 from rulelearn.data.table import Categories, Numbers, Table
 from rulelearn.databases.duck import Files
-from rulelearn.databases.store import SqlStore
+from rulelearn.databases.sql_store import SqlStore
 from rulelearn.databases.view import View
 from rulelearn.engine.cover import conclude, deciding_rule
-from rulelearn.engine.store import Sorter, Stratum, Tally
 from rulelearn.language.rules import RuleSet
-from rulelearn.learners.window import stacked
+from rulelearn.learners.windowing.store import Sorter, Stratum, Tally
+from rulelearn.learners.windowing.window import stacked
 
 MOST_RULES = 300
 

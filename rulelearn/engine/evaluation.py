@@ -194,7 +194,7 @@ def evaluate_examples(rule_set: RuleSet, worlds: Iterable[Facts]) -> ClassEvalua
     from rulelearn.engine.datalog.fixpoint import saturate
     from rulelearn.engine.datalog.joins import covers
     from rulelearn.engine.datalog.planning import concluded, head_of, uses
-    from rulelearn.engine.datalog.store import Database
+    from rulelearn.engine.datalog.relations import Database
 
     outcomes, cover, errors = Counter[tuple[bool, bool]](), Counter[Rule](), Counter[Rule]()
     for facts in worlds:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement
@@ -23,6 +24,8 @@ Points: TypeAlias = Sequence[Sequence[float]]
 Monomial: TypeAlias = tuple[int, ...]
 """The inputs to multiply, by position: (0, 0, 1) is x*x*y, and () is 1."""
 Polynomial: TypeAlias = dict[Monomial, Fraction]
+Multiple: TypeAlias = tuple[float | Fraction, list[Formula]]
+"""A number, and the factors that it multiplies."""
 
 _HIGHEST_DEGREE = 6
 _MOST_MONOMIALS = 60
@@ -204,44 +207,41 @@ def _whole_numbers(column: Sequence[int | Fraction]) -> tuple[int, list[int]]:
 def as_formula(
     polynomial: Polynomial, terms: Sequence[Column | Variable], is_exact: bool = True
 ) -> Formula:
-    """Highest degree first, unless another term first avoids a leading minus sign.
-
-    The coefficients of an inexact fit are written as decimals.
-    """
-    if not polynomial:
-        return 0
+    """Highest degree first. The coefficients of an inexact fit are written as decimals."""
     if not is_exact:
         polynomial = {m: Fraction(f"{float(c):.10g}") for m, c in polynomial.items()}
     as_decimals = any(c.denominator > 5 and _is_decimal(c) for c in polynomial.values())
-    order = sorted(polynomial, key=lambda monomial: (-len(monomial), monomial))
-    first = next((monomial for monomial in order if polynomial[monomial] > 0), order[0])
-    rest = tuple(
-        ("+" if polynomial[m] > 0 else "-", _term(abs(polynomial[m]), m, terms, as_decimals))
-        for m in order
-        if m != first
-    )
-    leading = _term(polynomial[first], first, terms, as_decimals)
-    return Chain(leading, rest) if rest else leading
+
+    def multiple(monomial: Monomial) -> Multiple:
+        number = polynomial[monomial]
+        powers = Counter(terms[position] for position in monomial)
+        factors: list[Formula] = [t if n == 1 else Call("pow", (t, n)) for t, n in powers.items()]
+        is_decimal = as_decimals and number.denominator > 1 and _is_decimal(number)
+        return float(number) if is_decimal else number, factors
+
+    return sum_of(map(multiple, sorted(polynomial, key=lambda m: (-len(m), m))))
+
+
+def sum_of(multiples: Iterable[Multiple]) -> Formula:
+    """In the order given, unless another term first avoids a leading minus sign."""
+    terms: list[Multiple] = [term for term in multiples if term[0]] or [(0, [])]
+    leading = terms.pop(next((place for place, term in enumerate(terms) if term[0] > 0), 0))
+    rest = tuple(("+", _product(n, f)) if n > 0 else ("-", _product(-n, f)) for n, f in terms)
+    return Chain(_product(*leading), rest) if rest else _product(*leading)
+
+
+def _product(number: float | Fraction, factors: list[Formula]) -> Formula:
+    top, bottom = number.as_integer_ratio() if isinstance(number, Fraction) else (number, 1)
+    if abs(top) != 1 or not factors:
+        factors = [top, *factors]
+    elif top < 0:
+        factors = [Call("neg", (factors[0],)), *factors[1:]]
+    rest = [("*", factor) for factor in factors[1:]] + [("/", bottom)] * (bottom != 1)
+    return Chain(factors[0], tuple(rest)) if rest else factors[0]
 
 
 def _is_decimal(number: Fraction) -> bool:
     return as_written(float(number)) == number
-
-
-def _term(
-    coefficient: Fraction, monomial: Monomial, terms: Sequence[Column | Variable], as_decimal: bool
-) -> Formula:
-    top, bottom = coefficient.as_integer_ratio()
-    powers = {terms[position]: monomial.count(position) for position in monomial}
-    factors: list[Formula] = [t if n == 1 else Call("pow", (t, n)) for t, n in powers.items()]
-    if as_decimal and bottom > 1 and _is_decimal(coefficient):
-        factors, bottom = [float(coefficient), *factors], 1
-    elif abs(top) != 1 or not factors:
-        factors.insert(0, top)
-    elif top < 0:
-        factors[0] = Call("neg", (factors[0],))
-    rest = [("*", factor) for factor in factors[1:]] + [("/", bottom)] * (bottom != 1)
-    return Chain(factors[0], tuple(rest)) if rest else factors[0]
 
 
 def _checked(

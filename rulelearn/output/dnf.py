@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from rulelearn.language.conditions import (
@@ -30,20 +30,22 @@ def disjunctive(rule_set: RuleSet) -> RuleSet:
         for rule in rule_set.rules:
             renamed = next(filter(None, (concluding(rule, head) for head in branches)), rule)
             branches[renamed.conclusion] += alternatives(tuple(map(_spelt_out, renamed.conditions)))
+    counts = _counts(rule_set)
     rules = (
-        Rule(disjunction(dict.fromkeys(found)), conclusion, _counts(rule_set, conclusion))
+        Rule(disjunction(dict.fromkeys(found)), conclusion, counts[conclusion])
         for conclusion, found in branches.items()
     )
     return replace(rule_set, rules=tuple(rules))
 
 
-def _counts(rule_set: RuleSet, conclusion: Conclusion) -> Counts:
-    listed = [rule.counts for rule in rule_set.rules if rule.conclusion == conclusion]
-    total: dict[Value, float] = defaultdict(float)
-    for counts in listed:
-        for value, rows in counts:
-            total[value] += rows
-    return tuple((value, plain(round(rows, 9))) for value, rows in total.items())
+def _counts(rule_set: RuleSet) -> dict[Conclusion, Counts]:
+    totals: dict[Conclusion, Counter[Value]] = defaultdict(Counter)
+    for rule in rule_set.rules:
+        totals[rule.conclusion].update(dict(rule.counts))
+    return {
+        conclusion: tuple((value, plain(round(rows, 9))) for value, rows in total.items())
+        for conclusion, total in totals.items()
+    }
 
 
 def _spelt_out(condition: Condition) -> Condition:

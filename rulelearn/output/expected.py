@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain, count
@@ -111,6 +111,17 @@ def columns_tested_for(rule_set: RuleSet, fits: Callable[[str], bool]) -> set[st
 def _distinct_tests(rule_set: RuleSet) -> Iterator[Comparison | Membership]:
     distinct = {condition for rule in rule_set.rules for condition in rule.conditions}
     return (test for test in tests(distinct) if isinstance(test, Comparison | Membership))
+
+
+def variable_names(
+    columns: Iterable[str], spelt: Callable[[str], str], reserved: Iterable[str]
+) -> dict[str, str]:
+    """A different variable for each column, as near as can be to how a language spells it."""
+    taken, variables = set(reserved), {}
+    for name in columns:
+        variables[name] = unused_name(spelt(name), taken)
+        taken.add(variables[name])
+    return variables
 
 
 def unused_name(wanted: str, taken: Container[str]) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from datetime import date
 from itertools import count
 
-from rulelearn.data.facts import Predicate
 from rulelearn.engine.datalog.planning import (
     concluded,
     dependencies,
@@ -31,8 +30,6 @@ from rulelearn.language.prolog_words import atom_text, value_text
 from rulelearn.language.rules import Rule, RuleSet
 from rulelearn.language.terms import Call, Chain, Column, Formula, Term, Variable, leaves
 
-__all__ = ["ARITHMETIC", "atom_text", "formula_text", "to_prolog", "value_text"]
-
 ARITHMETIC = {"=": "=:=", "!=": "=\\=", "<": "<", "<=": "=<", ">": ">", ">=": ">="}
 """Prolog's spelling of each comparison between numbers."""
 
@@ -41,15 +38,11 @@ def to_prolog(rules: RuleSet) -> str:
     """The clauses, grouped by predicate, with `:- table` for those that recurse."""
     below = dependencies(rules.with_default)
     strata(rules.rules, below)  # Refuses negation through recursion.
-    lines = [f"{_declaration('table', head)}" for head in below if head in below[head]]
-    for head in below:
-        lines += [_clause(rule) for rule in rules.rules if concluded(rule) == head]
+    lines = [f":- table {atom_text(p.name)}/{p.arity}." for p in below if p in below[p]]
+    places = {head: place for place, head in enumerate(below)}
+    lines += map(_clause, sorted(rules.rules, key=lambda rule: places[concluded(rule)]))
     text = "\n".join(lines)
     return text if text.isascii() else f":- encoding(utf8).\n{text}"
-
-
-def _declaration(word: str, predicate: Predicate) -> str:
-    return f":- {word} {atom_text(predicate.name)}/{predicate.arity}."
 
 
 def formula_text(formula: Formula, name: Callable[[Column | Variable], str]) -> str:

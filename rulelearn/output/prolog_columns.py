@@ -18,6 +18,7 @@ from rulelearn.language.conditions import (
     Or,
     Score,
 )
+from rulelearn.language.prolog_words import atom_text, value_text
 from rulelearn.language.rules import Assignment, Equation, Rule, RuleSet
 from rulelearn.language.terms import Column, Value
 from rulelearn.output.expected import (
@@ -28,8 +29,9 @@ from rulelearn.output.expected import (
     operands,
     reachable,
     unused_name,
+    variable_names,
 )
-from rulelearn.output.prolog import ARITHMETIC, atom_text, formula_text, value_text
+from rulelearn.output.prolog import ARITHMETIC, formula_text
 from rulelearn.output.prolog_helpers import HELPERS
 
 _TYPE_WORDS = {"text": "Text", "number": "Number", "date": "'YYYY-MM-DD'", "any": "Value"}
@@ -49,7 +51,7 @@ def column_prolog(rule_set: RuleSet) -> str:
     helpers = {
         word: atom_text(unused_name(f"{name}_{word}", types)) for word in (*HELPERS, "row", "text")
     }
-    goals = _Goals(types, _variables(types), helpers)
+    goals = _Goals(types, variable_names(types, _variable, ("Row", "Value")), helpers)
     parts = ["\n".join(_heading(name, types)), "\n".join(_clause(name, rule_set, goals))]
     needed = {"fact" if types else "", *types.values(), "spells" if goals.spells else ""}
     parts += [Template(text).substitute(helpers) for w, text in HELPERS.items() if w in needed]
@@ -84,13 +86,9 @@ def _clause(name: str, rule_set: RuleSet, goals: _Goals) -> Iterator[str]:
     yield f"    ;   {last}\n    )." if branches else f"    {last}."
 
 
-def _variables(types: Mapping[str, Type]) -> dict[str, str]:
-    taken, variables = {"Row", "Value"}, {}
-    for name in types:
-        wanted = "".join(word.capitalize() for word in re.findall("[a-zA-Z0-9]+", name))
-        variables[name] = unused_name(wanted if wanted[:1].isalpha() else f"X{wanted}", taken)
-        taken.add(variables[name])
-    return variables
+def _variable(column: str) -> str:
+    name = "".join(word.capitalize() for word in re.findall("[a-zA-Z0-9]+", column))
+    return name if name[:1].isalpha() else f"X{name}"
 
 
 @dataclass

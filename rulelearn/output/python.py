@@ -35,7 +35,7 @@ from rulelearn.output.expected import (
     expected_types,
     operands,
     reachable,
-    unused_name,
+    variable_names,
 )
 
 WIDTH = 88
@@ -51,7 +51,7 @@ _SUM, _PRODUCT, _SIGNED, _POWER = range(4)
 def to_python(rule_set: RuleSet) -> str:
     """A module whose `predict(row)` takes a mapping from the columns' names to one row's cells."""
     types = expected_types(rule_set)
-    code = _Code(types, _variables(types))
+    code = _Code(types, variable_names(types, _variable, _TAKEN))
     parts = ["\n".join(_predict(rule_set, code))]
     parts += [_source(name) for name in _HELPERS if name in code.used]
     words = code.used.union(*(re.findall(r"\w+", part) for part in parts[1:]))
@@ -124,16 +124,11 @@ def _branches(rule_set: RuleSet, code: _Code, indent: str, gap: str) -> Iterator
     yield indent + (result(default) if default else f"return {gap}")
 
 
-def _variables(types: Mapping[str, Type]) -> dict[str, str]:
-    """A variable for each column, as near to its name as Python allows."""
-    taken, variables = set(_TAKEN), {}
-    for name in types:
-        letters = unicodedata.normalize("NFKC", name).lower()
-        wanted = re.sub("_+", "_", "".join(c if f"a{c}".isidentifier() else "_" for c in letters))
-        wanted = unicodedata.normalize("NFKC", wanted.strip("_"))
-        variables[name] = unused_name(wanted if wanted.isidentifier() else f"x{wanted}", taken)
-        taken.add(variables[name])
-    return variables
+def _variable(column: str) -> str:
+    letters = unicodedata.normalize("NFKC", column).lower()
+    name = re.sub("_+", "_", "".join(c if f"a{c}".isidentifier() else "_" for c in letters))
+    name = unicodedata.normalize("NFKC", name.strip("_"))
+    return name if name.isidentifier() else f"x{name}"
 
 
 def _literal(value: str | int | float) -> str:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import rulelearn
-from rulelearn.databases.store import SqlStore
+from rulelearn.databases.sql_store import SqlStore
 
 pytest.importorskip("psycopg", reason="psycopg is absent")
 

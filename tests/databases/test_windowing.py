@@ -11,15 +11,15 @@ import rulelearn
 from rulelearn.data.reading import Reading
 from rulelearn.databases import choices
 from rulelearn.databases.duck import Relation
-from rulelearn.databases.store import SqlStore
+from rulelearn.databases.sql_store import SqlStore
 from rulelearn.databases.view import View
 from rulelearn.engine.cover import NO_RULE, deciding_rule
-from rulelearn.engine.store import Sorter
 from rulelearn.errors import RulelearnError
 from rulelearn.language.rules import RuleSet
-from rulelearn.learners import windowing
 from rulelearn.learners.task import Task
-from rulelearn.learners.window import Draw, Window
+from rulelearn.learners.windowing import rounds
+from rulelearn.learners.windowing.store import Sorter
+from rulelearn.learners.windowing.window import Draw, Window
 from rulelearn.output.sql.conditions import Writer
 from rulelearn.output.sql.dialects import dialect_named
 
@@ -82,7 +82,7 @@ def test_balanced_aims_at_each_class_alike():
 
 
 def test_a_tree_too_large_for_a_query_is_grown_on_fewer_rows(monkeypatch):
-    monkeypatch.setattr(windowing, "MOST_TESTS", 200)
+    monkeypatch.setattr(rounds, "MOST_TESTS", 200)
     model = rulelearn.learn(relation(noisy(30_000)), method="id3", memory="20MB")
     assert len(model.tree.nodes) <= 200
     assert sum(count for rule in model.rules for _, count in rule.counts) == 30_000

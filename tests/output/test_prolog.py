@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from rulelearn.language.parsing import parse_rules
-from rulelearn.output.prolog import atom_text, to_prolog
+from rulelearn.language.prolog_words import atom_text
+from rulelearn.output.prolog import to_prolog
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ import sqlglot
 from hypothesis import assume, given, settings
 
 import rulelearn
+from rulelearn.databases import choices
 from rulelearn.engine.cover import deciding_rule
 from rulelearn.language.rules import RuleSet
+from rulelearn.output.expected import columns_tested_for, expected_types
 from rulelearn.output.sql import to_sql
-from rulelearn.output.sql.columns import stated_writer
 from rulelearn.output.sql.conditions import Writer
 from rulelearn.output.sql.dialects import DIALECTS
 from tests.output.export_cases import cases
@@ -85,19 +86,21 @@ def test_spark_is_given_no_variable_to_substitute():
 @settings(max_examples=20)
 @given(case=cases)
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_the_trees_give_the_prediction_and_the_deciding_rule(case):
+def test_shared_tests_give_the_prediction_and_the_deciding_rule(case):
     connection, rule_set = duckdb.connect(config={"threads": 1}), case.model.rule_set
     fill(connection, "duckdb", "t", case.kinds, (row.values() for row in case.rows))
-    writer = stated_writer(rule_set, DIALECTS["duckdb"])
-    query = sqlglot.select(writer.prediction(rule_set), writer.deciding_rule(rule_set)).from_("t")
-    said, decided = zip(*connection.execute(query.sql("duckdb")).fetchall(), strict=True)
+    dialect = DIALECTS["duckdb"]
+    truths = columns_tested_for(rule_set, dialect.is_truth)
+    writer = Writer(dialect, expected_types(rule_set), truths)
+    listed = f"{choices.prediction(rule_set, writer)}, {choices.deciding_rule(rule_set, writer)}"
+    said, decided = zip(*connection.execute(f"SELECT {listed} FROM t").fetchall(), strict=True)
     case.check(said)
     assert list(decided) == deciding_rule(rule_set, case.model.table(case.columns)).tolist()
 
 
 def test_operands_suit_a_column_of_another_known_type():
     rule_set = rulelearn.parse('IF doors IN {"2", "4.0", more} THEN y = a').rule_set
-    sql = Writer(DIALECTS["duckdb"], {"doors": "number"}).prediction(rule_set).sql("duckdb")
+    sql = choices.prediction(rule_set, Writer(DIALECTS["duckdb"], {"doors": "number"}))
     found = duckdb.sql(f"SELECT {sql} FROM (VALUES (2), (4)) AS t(doors)").fetchall()
     assert found == [("a",), (None,)]
 

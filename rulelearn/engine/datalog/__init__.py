@@ -2,6 +2,6 @@
 
 from rulelearn.engine.datalog.fixpoint import derive
 from rulelearn.engine.datalog.judging import RuleCover, Verdict, judge
-from rulelearn.engine.datalog.proofs import Proof, explain, prove
+from rulelearn.engine.datalog.proofs import Proof, explain
 
-__all__ = ["Proof", "RuleCover", "Verdict", "derive", "explain", "judge", "prove"]
+__all__ = ["Proof", "RuleCover", "Verdict", "derive", "explain", "judge"]

@@ -18,7 +18,7 @@ from rulelearn.engine.datalog.planning import (
     uses,
     variables_of,
 )
-from rulelearn.engine.datalog.store import Database, Mask, Relation, no_rows
+from rulelearn.engine.datalog.relations import Database, Mask, Relation, no_rows
 from rulelearn.errors import RulelearnError
 from rulelearn.language.checks import bound_variables
 from rulelearn.language.conditions import Atom, Conjunction, Or

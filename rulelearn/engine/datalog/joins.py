@@ -12,10 +12,10 @@ from typing import Any, cast
 import numpy as np
 
 from rulelearn.data.facts import Predicate
-from rulelearn.data.rows import Codes, first_rows, row_keys, spread
+from rulelearn.data.rows import Codes, first_rows, marked, row_keys, spread
 from rulelearn.engine.arithmetic import compute
 from rulelearn.engine.datalog.planning import next_step, unfolded, variables_of
-from rulelearn.engine.datalog.store import ABSENT, Database, Floats, Mask, Ranks
+from rulelearn.engine.datalog.relations import ABSENT, Database, Floats, Mask, Ranks
 from rulelearn.errors import RulelearnError
 from rulelearn.language.checks import bound_variables
 from rulelearn.language.conditions import Atom, Comparison, Condition, Membership, Not, Or
@@ -106,9 +106,7 @@ def solve(
 def satisfied(conditions: Iterable[Condition], table: Bindings, database: Database) -> Mask:
     """The rows of the table that some values of the other variables extend to a solution."""
     numbered = table.only(table.variables).plus({ROW: np.arange(table.size)})
-    mask = np.zeros(table.size, bool)
-    mask[solve(conditions, numbered, database, [ROW])[ROW]] = True
-    return mask
+    return marked(solve(conditions, numbered, database, [ROW])[ROW], table.size)
 
 
 def matched(head: Atom, rows: Codes, database: Database) -> Bindings:
@@ -118,9 +116,7 @@ def matched(head: Atom, rows: Codes, database: Database) -> Bindings:
 
 def covers(head: Atom, conditions: Iterable[Condition], rows: Codes, database: Database) -> Mask:
     """Which of the rows, as facts of the head's predicate, a rule concludes."""
-    mask = np.zeros(len(rows), bool)
-    mask[solve(conditions, matched(head, rows, database), database, [ROW])[ROW]] = True
-    return mask
+    return marked(solve(conditions, matched(head, rows, database), database, [ROW])[ROW], len(rows))
 
 
 def _growth(bound: set[Variable], database: Database, condition: Condition) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from rulelearn.data.rows import Codes, distinct
 from rulelearn.engine.datalog.fixpoint import saturate
 from rulelearn.engine.datalog.joins import TooLarge, covers
 from rulelearn.engine.datalog.planning import concluded, dependencies, head_of, uses
-from rulelearn.engine.datalog.store import Database, Mask, Relation, no_rows
+from rulelearn.engine.datalog.relations import Database, Mask, Relation, no_rows
 from rulelearn.errors import RulelearnError, listing
 from rulelearn.language.conditions import Atom
 from rulelearn.language.rules import Rule, RuleSet
@@ -70,14 +70,6 @@ def examples_of(target: Predicate, facts: Facts, database: Database) -> tuple[Co
     return saturate(facts.rules, database, [target])[0][target].rows, negatives
 
 
-def without_examples(
-    rules: RuleSet, facts: Facts, database: Database, targets: Collection[Predicate]
-) -> tuple[list[Rule], Database]:
-    """All the rules and facts, less what the data themselves say of the targets."""
-    background = (rule for rule in facts.rules if concluded(rule) not in targets)
-    return [*background, *rules.rules], database.with_rows({t: no_rows(t) for t in targets})
-
-
 def judge(rules: RuleSet, facts: Facts) -> Verdict:
     """Count the right and wrong conclusions. The target's own facts prove nothing."""
     stated = Database.of(facts)
@@ -86,7 +78,9 @@ def judge(rules: RuleSet, facts: Facts) -> Verdict:
     judged = [rule for rule in rules.rules if concluded(rule) in examples]
     # Marked examples are tested one by one, which spares deriving all that a rule gives.
     wanted = {*unmarked, *(used for rule in judged for used, _ in uses(rule.conditions))}
-    database, _ = saturate(*without_examples(rules, facts, stated, examples), wanted)
+    background = (rule for rule in facts.rules if concluded(rule) not in examples)
+    hidden = stated.with_rows({target: no_rows(target) for target in examples})
+    database, _ = saturate([*background, *rules.rules], hidden, wanted)
     hits = alarms = misses = rejections = 0
     rule_covers: dict[Rule, RuleCover] = {}
     missed: list[Atom] = []

@@ -11,9 +11,8 @@ from typing import TypeGuard, cast
 from rulelearn.data.facts import Facts, Predicate
 from rulelearn.engine.datalog.fixpoint import LATEST, saturate
 from rulelearn.engine.datalog.joins import Bindings
-from rulelearn.engine.datalog.judging import without_examples
 from rulelearn.engine.datalog.planning import concluded, head_of
-from rulelearn.engine.datalog.store import ABSENT, Database
+from rulelearn.engine.datalog.relations import ABSENT, Database
 from rulelearn.language.conditions import Atom, Condition, Conjunction, Or, substitute
 from rulelearn.language.rules import Rule, RuleSet
 from rulelearn.language.terms import Term, Value, Variable
@@ -53,13 +52,6 @@ def explain(rules: RuleSet, facts: Facts) -> Iterator[Proof]:
     return map(record.proof, derived.atoms())
 
 
-def prove(rules: RuleSet, facts: Facts, goals: Sequence[Atom]) -> list[Proof]:
-    """Proofs of those goals that follow. As in `judge`, their predicates' own facts are hidden."""
-    targets = dict.fromkeys(map(Predicate.of, goals))
-    record = _Record(*without_examples(rules, facts, Database.of(facts), targets), targets)
-    return [record.proof(goal) for goal in goals if record.step(goal)]
-
-
 class _Record:
     """The binding that first gave each derived fact. A proof is built from it on request."""
 
@@ -86,12 +78,11 @@ class _Record:
     def _key(self, fact: Atom) -> tuple[int, ...]:
         return tuple(self._database.constants.code(cast(Value, term)) for term in fact.arguments)
 
-    def step(self, fact: Atom) -> tuple[Rule, list[Condition]] | None:
+    def _step(self, fact: Atom) -> tuple[Rule, list[Condition]]:
         """The rule that first gave a fact, and its conditions with their values."""
-        if not (origin := self._origins[Predicate.of(fact)].get(self._key(fact))):
-            return None
-        rule, body, table = self._firings[origin[0]]
-        codes = {key: int(column[origin[1]]) for key, column in table.columns.items()}
+        firing, row = self._origins[Predicate.of(fact)][self._key(fact)]
+        rule, body, table = self._firings[firing]
+        codes = {key: int(column[row]) for key, column in table.columns.items()}
         mapping: dict[Term, Term] = {
             key: self.values[code]
             for key, code in codes.items()
@@ -107,7 +98,7 @@ class _Record:
     def proof(self, goal: Atom) -> Proof:
         stack = [goal]
         while stack:
-            rule, premises = cast(tuple[Rule, list[Condition]], self.step(stack[-1]))
+            rule, premises = self._step(stack[-1])
             derived = list(filter(self._needs_proof, premises))
             if waiting := [premise for premise in derived if premise not in self._proofs]:
                 stack.append(waiting[0])

@@ -11,22 +11,26 @@ import numpy as np
 
 from rulelearn.data.table import Categories
 from rulelearn.language.rules import RuleSet
-from rulelearn.learners.formulas.groups import Groups, grouping
-from rulelearn.learners.formulas.law_rules import Law, law_columns, with_gaps_ruled
-from rulelearn.learners.formulas.laws import Budget
-from rulelearn.learners.formulas.linear_rules import linear_rules, term_toll
+from rulelearn.learners.formulas.law import Law, law_columns
 from rulelearn.learners.formulas.measures import (
     formulas_of,
     outliers,
     residuals,
     root_mean_square,
     spread,
-    target_of,
     terms_in,
     tolerance,
 )
-from rulelearn.learners.formulas.partitions import is_allowed
-from rulelearn.learners.formulas.pieces import exact_regions, obeying
+from rulelearn.learners.formulas.regions.groups import Groups, grouping
+from rulelearn.learners.formulas.regions.linear_rules import (
+    linear_rules,
+    term_toll,
+    with_gaps_ruled,
+)
+from rulelearn.learners.formulas.regions.partitions import is_allowed
+from rulelearn.learners.formulas.regions.pieces import exact_regions, obeying
+from rulelearn.learners.formulas.rows import target_of
+from rulelearn.learners.formulas.search.rounds import Budget
 from rulelearn.learners.options import Options
 from rulelearn.learners.task import Task
 from rulelearn.operators.log import Log

@@ -19,8 +19,8 @@ from rulelearn.engine.arithmetic import compute
 from rulelearn.errors import RulelearnError
 from rulelearn.language.terms import Call, Chain, Column, Formula
 from rulelearn.learners.formulas.forms import Form, degree
-from rulelearn.learners.formulas.kernels import Array
-from rulelearn.learners.formulas.measures import row_weights, some_rows, target_of
+from rulelearn.learners.formulas.measures import standard_errors
+from rulelearn.learners.formulas.rows import Array, row_weights, some_rows, target_of
 from rulelearn.learners.task import Task
 from rulelearn.operators.curves import as_written, least_squares
 
@@ -61,9 +61,8 @@ class Problem:
         values = np.where(is_defined[:, None, None], values, 0)
         design, rest = values[:, :-1] - values[:, -1:], self.target * self.weights - values[:, -1]
         scales = np.abs(design).max(axis=2, keepdims=True) + 1e-300
-        slopes = (rest[:, None] @ np.linalg.pinv(design / scales, rtol=1e-14)) / scales.swapaxes(
-            1, 2
-        )
+        inverse = np.linalg.pinv(design / scales, rtol=1e-14)
+        slopes = (rest[:, None] @ inverse) / scales.swapaxes(1, 2)
         return slopes[:, 0], np.where(is_defined[:, None], rest - (slopes @ design)[:, 0], 1e100)
 
     def refined(self, start: Array, steps: int | None = None) -> Array:
@@ -78,10 +77,8 @@ class Problem:
             return np.asarray(self.projected((scaled * sizes)[None])[1][0] / unit)
 
         jacobian = "2-point" if steps else "3-point"
-        return np.asarray(
-            minimise(misses, start / sizes, jacobian, method="lm", max_nfev=steps, **tight).x
-            * sizes
-        )
+        found = minimise(misses, start / sizes, jacobian, method="lm", max_nfev=steps, **tight)
+        return np.asarray(found.x * sizes)
 
     def standard_errors(self, parameters: dict[str, float]) -> Array:
         columns = []
@@ -89,15 +86,9 @@ class Problem:
             step = abs(value) * 1e-6 if name in self.others and value else abs(value) or 1e-6
             high, low = (self.values(parameters | {name: value + s}) for s in (step, -step))
             columns.append(np.nan_to_num((high - low) / (2 * step) * self.weights))
-        scales = np.linalg.norm(columns, axis=1) + 1e-300
-        _, strengths, directions = np.linalg.svd(
-            np.transpose(columns) / scales, full_matrices=False
-        )
         misses = (self.target - self.values(parameters)) * self.weights
-        scatter = np.linalg.norm(misses) / math.sqrt(
-            max(self.weights @ self.weights - len(columns), 1e-300)
-        )
-        return np.asarray(scatter * np.linalg.norm(directions.T / strengths, axis=1) / scales)
+        spare = max(self.weights @ self.weights - len(columns), 1e-300)
+        return standard_errors(np.array(columns), float(np.linalg.norm(misses)) / math.sqrt(spare))
 
 
 def fit_form(form: Form, task: Task) -> dict[str, float]:

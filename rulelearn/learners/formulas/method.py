@@ -10,8 +10,9 @@ from rulelearn.language.numbers import plain
 from rulelearn.language.rules import RuleSet
 from rulelearn.language.terms import Column, Formula
 from rulelearn.learners.formulas.choosing import choose
-from rulelearn.learners.formulas.law_rules import with_gaps_ruled
-from rulelearn.learners.formulas.measures import (
+from rulelearn.learners.formulas.regions.linear_rules import with_gaps_ruled
+from rulelearn.learners.formulas.regions.partitions import is_allowed, ordered_rules
+from rulelearn.learners.formulas.rows import (
     canonical,
     complete_rows,
     distinct_rows,
@@ -20,7 +21,6 @@ from rulelearn.learners.formulas.measures import (
     quantities,
     target_of,
 )
-from rulelearn.learners.formulas.partitions import is_allowed, ordered_rules
 from rulelearn.learners.formulas.summary import note_fit, note_held_out, note_left_out
 from rulelearn.learners.options import Options
 from rulelearn.learners.task import Task

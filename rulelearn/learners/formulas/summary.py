@@ -9,7 +9,6 @@ from rulelearn.errors import listing
 from rulelearn.language.numbers import plain
 from rulelearn.language.rules import RuleSet
 from rulelearn.language.terms import Chain, Formula
-from rulelearn.learners.formulas.kernels import Array
 from rulelearn.learners.formulas.measures import (
     float_error,
     formulas_of,
@@ -17,11 +16,10 @@ from rulelearn.learners.formulas.measures import (
     residuals,
     root_mean_square,
     rounding,
-    row_weights,
     spread,
-    target_of,
     values_of,
 )
+from rulelearn.learners.formulas.rows import Array, row_weights, target_of
 from rulelearn.learners.task import Task
 from rulelearn.operators.log import Log
 
@@ -67,12 +65,9 @@ def note_left_out(rules: RuleSet, task: Task, log: Log) -> None:
 
 def _left_out(formula: Formula, task: Task, misses: Array) -> Array:
     """Each row's residual if the multiples of the formula's terms were fitted to the others."""
-    is_sum = isinstance(formula, Chain) and formula.rest[0][0] in "+-"
-    terms = (
-        [formula.first, *(t for _, t in formula.rest)]
-        if isinstance(formula, Chain) and is_sum
-        else [formula]
-    )
+    terms = [formula]
+    if isinstance(formula, Chain) and formula.rest[0][0] in "+-":
+        terms = [formula.first, *(term for _, term in formula.rest)]
     roots = np.sqrt(row_weights(task))
     design = np.array([values_of(term, task.table) for term in terms]) * roots
     scaled = np.nan_to_num(design.T / np.abs(design).max(axis=1))

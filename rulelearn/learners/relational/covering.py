@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from operator import attrgetter
 
-from rulelearn.engine.datalog.store import Mask
+from rulelearn.engine.datalog.relations import Mask
 from rulelearn.language.conditions import Conjunction, Membership
 from rulelearn.learners.relational.bodies import without
 from rulelearn.learners.relational.polishing import advantage, polished
@@ -130,7 +130,7 @@ def sound_rules(task: Task, theory: Theory) -> list[Conjunction]:
     """The rules that save well over their price on the examples that no other covers."""
 
     def is_sound(body: Conjunction) -> bool:
-        examples = ~task.covered_by(other for other in theory.bodies if other != body)
+        examples = task.left_to(body, theory.bodies)
         saved = gain(*task.tally(examples & task.covered_by([body])), *task.tally(examples))
         return bool(saved > 1.5 * task.features.prices(body)) and not lists_many([body])
 
@@ -146,7 +146,7 @@ def repolished(task: Task, theory: Theory) -> Pool:
     """Each rule polished for the examples that the others leave to it."""
     pool: Pool = {}
     for body in theory.bodies:
-        examples = ~task.covered_by(other for other in theory.bodies if other != body)
+        examples = task.left_to(body, theory.bodies)
         pool[polished(task, body, examples, not flat_theory(task, [body]).n)] = None
     return pool
 

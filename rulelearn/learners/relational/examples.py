@@ -9,7 +9,7 @@ import numpy as np
 
 from rulelearn.data.rows import Codes, distinct, distinct_rows
 from rulelearn.engine.datalog.joins import Bindings, TooLarge, covers, solve
-from rulelearn.engine.datalog.store import Relation
+from rulelearn.engine.datalog.relations import Relation
 from rulelearn.language.conditions import Conjunction
 from rulelearn.learners.relational.overlaps import Argument
 from rulelearn.learners.relational.presenting import guarded

@@ -10,7 +10,7 @@ import numpy as np
 from rulelearn.data.facts import Predicate
 from rulelearn.data.rows import Codes, run_starts, spread
 from rulelearn.engine.datalog.joins import ROW, Bindings, TooLarge, lookup, matched, solve
-from rulelearn.engine.datalog.store import Mask, Ranks
+from rulelearn.engine.datalog.relations import Mask, Ranks
 from rulelearn.language.conditions import Atom, Comparison, Conjunction
 from rulelearn.language.terms import Term, Variable
 from rulelearn.learners.relational.bodies import atom_with, in_head, occurrences, renamed

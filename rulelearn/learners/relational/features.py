@@ -15,7 +15,7 @@ import numpy as np
 
 from rulelearn.data.facts import Predicate
 from rulelearn.data.rows import Codes, distinct, marked, run_starts
-from rulelearn.engine.datalog.store import Floats, Mask
+from rulelearn.engine.datalog.relations import Floats, Mask
 from rulelearn.language.conditions import Atom, Comparison, Conjunction, Not
 from rulelearn.language.numbers import threshold
 from rulelearn.language.terms import Term, Value, Variable
@@ -46,7 +46,7 @@ class Tests:
     test: Callable[[int], Conjunction]
 
 
-def side_by_side(parts: Sequence[Tests], rows: int) -> Tests:
+def concatenated(parts: Sequence[Tests], rows: int) -> Tests:
     """The parts as one, in whole 64-bit words."""
     ends = np.cumsum([len(part.prices) for part in parts], dtype=int)
     used = sum(part.bits.shape[1] for part in parts)
@@ -235,7 +235,7 @@ class Features:
                 if 0 < inner.bits.shape[1] <= room:
                     parts.append(self._branch(domain, start, end, inner))
                     room -= inner.bits.shape[1]
-        return side_by_side(parts, size)
+        return concatenated(parts, size)
 
     def _branch(self, domain: Domain, start: Argument, end: Argument, inner: Tests) -> Tests:
         relation = self.schema.relation(start.predicate)

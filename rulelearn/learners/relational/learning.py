@@ -10,12 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from rulelearn.data.facts import Facts
-from rulelearn.engine.datalog.store import Relation
+from rulelearn.engine.datalog.relations import Relation
 from rulelearn.language.conditions import Conjunction
 from rulelearn.language.rules import RuleSet
 from rulelearn.learners.options import Options
 from rulelearn.learners.relational import reporting
-from rulelearn.learners.relational.bodies import head_atom
 from rulelearn.learners.relational.covering import (
     Pool,
     exact_rules,
@@ -55,7 +54,7 @@ FEW_NEGATIVES = 10
 
 def learn_relational(facts: Facts, options: Options, log: Log) -> RuleSet:
     """Rules for the target. At the time limit or on Ctrl-C they are the best found so far."""
-    deadline = time.monotonic() + (options.timeout or TIMEOUT)
+    deadline = time.monotonic() + (TIMEOUT if options.timeout is None else options.timeout)
     problem = problem_of(facts, options, log)
     learner = Learner(problem, options, deadline, log)
     try:
@@ -108,9 +107,8 @@ class Learner:
             if not self.task.negatives or self._is_settled(effort):
                 return
             features = self.task.features
-            if effort.is_loose and (loose := self._features(True)).schema.differs_from(
-                features.schema
-            ):
+            loose = self._features(loose=True) if effort.is_loose else None
+            if loose and loose.schema.differs_from(features.schema):
                 features, has_gained = loose, True
             self._move_to(replace(self.task, effort=effort, features=features))
             before = self.best.cost
@@ -153,8 +151,7 @@ class Learner:
             return False
         if most is None:
             return True
-        head = head_atom(self.problem.target)
-        shown = (presented(head, guarded(self.task, body) or body) for body in bodies)
+        shown = (presented(self.task.head, guarded(self.task, body) or body) for body in bodies)
         return sum(len(rule.conditions) for rule in shown) <= most
 
     def _search(self, is_hopeful: bool) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulelearn.data.facts import Predicate
 from rulelearn.data.rows import Codes, marked
-from rulelearn.engine.datalog.store import Floats, Mask
+from rulelearn.engine.datalog.relations import Floats, Mask
 
 if TYPE_CHECKING:
     from rulelearn.learners.relational.schema import Schema
@@ -148,6 +148,5 @@ def _is_attribute(schema: Schema, argument: Argument) -> bool:
     if position == 0 or predicate == schema.target:
         return False
     others = tuple(i for i in range(predicate.arity) if i != position)
-    return schema.is_functional(predicate, others) and not schema.is_functional(
-        predicate, (position,)
-    )
+    recurs = not schema.is_functional(predicate, (position,))
+    return recurs and schema.is_functional(predicate, others)

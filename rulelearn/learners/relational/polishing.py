@@ -12,7 +12,7 @@ import numpy as np
 
 from rulelearn.data.rows import Codes, run_starts
 from rulelearn.engine.datalog.joins import ROW, Bindings, TooLarge, matched, solve
-from rulelearn.engine.datalog.store import Floats, Mask, Ranks
+from rulelearn.engine.datalog.relations import Floats, Mask, Ranks
 from rulelearn.language.conditions import (
     Atom,
     Comparison,

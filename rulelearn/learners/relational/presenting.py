@@ -52,9 +52,9 @@ def _guard(task: Task, argument: Argument, column: Codes) -> Conjunction:
         values = schema.values(other)
         return values.has(left).sum(), values.has(seen).sum(), -other.predicate.arity
 
-    while (best := max(domain.accepted, key=fitness, default=None)) and fitness(best)[
-        0
-    ] * 100 > len(column):
+    while best := max(domain.accepted, key=fitness, default=None):
+        if fitness(best)[0] * 100 <= len(column):
+            break
         atoms.append(atom_with(best.predicate, {best.position: variable}, f"_{len(atoms)}_"))
         left = left[~schema.values(best).has(left)]
     if (len(atoms) != 1 or len(left)) and not domain.is_subject and len(seen) <= MOST_CONSTANTS:

@@ -9,7 +9,7 @@ from rulelearn.data.rows import Codes
 from rulelearn.engine.datalog.fixpoint import saturate
 from rulelearn.engine.datalog.judging import examples_of
 from rulelearn.engine.datalog.planning import dependencies
-from rulelearn.engine.datalog.store import Database, Relation
+from rulelearn.engine.datalog.relations import Database, Relation
 from rulelearn.errors import RulelearnError, listing, suggestion
 from rulelearn.learners.options import Options
 from rulelearn.learners.relational.examples import shuffled

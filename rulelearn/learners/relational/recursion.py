@@ -18,7 +18,7 @@ from rulelearn.data.rows import Codes, distinct, distinct_rows
 from rulelearn.engine.datalog.fixpoint import saturate
 from rulelearn.engine.datalog.joins import TooLarge
 from rulelearn.engine.datalog.planning import uses
-from rulelearn.engine.datalog.store import Relation
+from rulelearn.engine.datalog.relations import Relation
 from rulelearn.language.conditions import Atom, Conjunction, Membership, variables
 from rulelearn.language.rules import Rule
 from rulelearn.language.terms import Variable

@@ -90,13 +90,11 @@ class Refiner:
         table: Bindings,
         most: int,
     ) -> None:
-        self._task, self._body, self._domains, self._table, self._most = (
-            task,
-            body,
-            domains,
-            table,
-            most,
-        )
+        self._task = task
+        self._body = body
+        self._domains = domains
+        self._table = table
+        self._most = most
         self._links = [
             link
             for link in links(domains, domains, task.features)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from rulelearn.errors import listing
+from rulelearn.errors import counted, listing
 from rulelearn.language.conditions import Conjunction
 from rulelearn.learners.relational.overlaps import Argument
 from rulelearn.learners.relational.presenting import guarded, presented
@@ -41,13 +41,13 @@ def summarise(
     facts = sum(map(len, problem.database.relations.values()))
     positives, negatives = len(problem.positives), len(problem.negatives)
     against = (
-        f" and {_counted(negatives, 'negative')}"
+        f" and {counted(negatives, 'negative')}"
         if negatives
         else ", taking what is not stated as false"
     )
     log.note(
-        f"Learning {problem.target} by method relational from {_counted(facts, 'fact')}, "
-        f"with {_counted(positives, 'positive')}{against}."
+        f"Learning {problem.target} by method relational from {counted(facts, 'fact')}, "
+        f"with {counted(positives, 'positive')}{against}."
     )
     if not bodies:
         log.note(f"No rule was found: {_why_none(task, pool)}")
@@ -81,9 +81,5 @@ def _why_none(task: Task, pool: Iterable[Conjunction]) -> str:
 
 
 def _covering(task: Task, p: int, n: int) -> str:
-    positives = _counted(task.positives, "positive")
-    return f"{p:,} of {positives} and {n:,} of {_counted(task.negatives, 'negative')}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    positives = counted(task.positives, "positive")
+    return f"{p:,} of {positives} and {n:,} of {counted(task.negatives, 'negative')}"

@@ -11,7 +11,7 @@ import numpy as np
 
 from rulelearn.data.facts import Predicate
 from rulelearn.data.rows import Codes, distinct
-from rulelearn.engine.datalog.store import Database, Floats, Ranks, Relation
+from rulelearn.engine.datalog.relations import Database, Floats, Ranks, Relation
 from rulelearn.learners.relational.overlaps import FEW, Argument, Overlaps
 
 MOST_CONSTANTS = 256

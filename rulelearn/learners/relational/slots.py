@@ -12,11 +12,11 @@ import numpy as np
 
 from rulelearn.data.rows import Codes
 from rulelearn.engine.datalog.joins import Bindings
-from rulelearn.engine.datalog.store import ABSENT
+from rulelearn.engine.datalog.relations import ABSENT
 from rulelearn.language.conditions import Atom, Comparison, Conjunction, Not
 from rulelearn.language.terms import Variable
 from rulelearn.learners.relational.bodies import X, Y, renamed
-from rulelearn.learners.relational.features import Tests, side_by_side
+from rulelearn.learners.relational.features import Tests, concatenated
 from rulelearn.learners.relational.links import Link
 from rulelearn.learners.relational.overlaps import Argument
 from rulelearn.learners.relational.schema import Domain
@@ -130,7 +130,7 @@ def all_tests(
     """The tests on the new slots, on the pairs, and of whether the functional links hold."""
     parts = [*_on_values(columns, new, task), *_relations(columns, pairs, task)]
     parts += [*_comparisons(columns, pairs, task), _presence(columns, checks, task)]
-    tests = side_by_side(parts, columns.table.size)
+    tests = concatenated(parts, columns.table.size)
     words = tests.bits.size / 8 + columns.table.size * (2 * len(pairs) + len(checks) + 4)
     task.meter.charge(8e-4 + 2e-5 * len(pairs) + 1e-8 * words)
     return tests

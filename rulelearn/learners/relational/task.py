@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rulelearn.data.rows import Codes
+from rulelearn.data.rows import Codes, marked
 from rulelearn.engine.datalog.joins import TooLarge, covers
-from rulelearn.engine.datalog.store import Database, Mask
+from rulelearn.engine.datalog.relations import Database, Mask
 from rulelearn.language.conditions import Atom, Conjunction
 from rulelearn.learners.relational.bodies import head_atom
 from rulelearn.learners.relational.effort import Effort, Meter
@@ -22,8 +22,8 @@ from rulelearn.learners.relational.scoring import label_bits
 AMPLE_BITS = 100
 """Labels that hold less than this cannot pay for any rule, so prices are cut in proportion."""
 
-
 CROWDED_THRIFT = 0.75
+"""The most that `thrift` is where the examples are many pairings of a few individuals."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,11 +102,8 @@ class Task:
     def cover(self, body: Conjunction) -> Mask | None:
         """Which of all the examples the body covers."""
         if body not in self._covers:
-            mask = None
-            if (covered := self.covered(body, np.arange(len(self.rows)))) is not None:
-                mask = np.zeros(len(self.rows), bool)
-                mask[covered] = True
-            self._covers[body] = mask
+            covered = self.covered(body, np.arange(len(self.rows)))
+            self._covers[body] = None if covered is None else marked(covered, len(self.rows))
         return self._covers[body]
 
     def covered_by(self, bodies: Iterable[Conjunction]) -> Mask:
@@ -115,6 +112,10 @@ class Task:
             if (cover := self.cover(body)) is not None:
                 covered |= cover
         return covered
+
+    def left_to(self, body: Conjunction, bodies: Iterable[Conjunction]) -> Mask:
+        """The examples that none of the other bodies covers."""
+        return ~self.covered_by(other for other in bodies if other != body)
 
     def limited(self, most_rows: int) -> Database:
         return replace(self.database, most_rows=most_rows)

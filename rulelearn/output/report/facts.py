@@ -84,10 +84,8 @@ def _to_prove(found: Findings, rule_set: RuleSet) -> list[Finding]:
 def _steps(finding: Finding, rule_set: RuleSet) -> Step:
     """The top of the finding's proof, breadth first."""
     assert finding.rule
-    whole, top = (
-        evidence.proof_by(finding.rule, finding.fact, rule_set, finding.world),
-        list[Step](),
-    )
+    whole = evidence.proof_by(finding.rule, finding.fact, rule_set, finding.world)
+    top = list[Step]()
     assert whole
     waiting = [(whole, top)]
     for proof, siblings in waiting:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from sqlglot import exp
@@ -20,25 +20,24 @@ _TYPE_WORDS = {"text": "text", "number": "number", "date": "date or timestamp", 
 
 def column_sql(rule_set: RuleSet, dialect: Dialect, table: str | None) -> str:
     """A comment that states each column's type, then the expression or a SELECT around it."""
-    writer = stated_writer(rule_set, dialect)
+    types = expected_types(rule_set)
+    dialect.check_names(types, "columns")
+    writer = Writer(dialect, types, columns_tested_for(rule_set, dialect.is_truth))
     check = guard(writer)
     lines = list(_expression(rule_set, writer, check))
     if table is not None:
-        name = "prediction"
-        while name in map(str.lower, writer.types):
-            name += "_"
-        lines[-1] += f" AS {name}"
+        lines[-1] += f" AS {prediction_name(types)}"
         source = dialect.text(dialect.table(table))
         lines = ["SELECT", "  *,", *(f"  {line}" for line in lines), f"FROM {source}"]
     return "\n".join([comment(_heading(rule_set, writer, check is not None)), *lines])
 
 
-def stated_writer(rule_set: RuleSet, dialect: Dialect) -> Writer:
-    """A writer for a table that is not at hand, whose columns are as the rules use them."""
-    types = expected_types(rule_set)
-    dialect.check_names(types, "columns")
-    maybe_boolean = columns_tested_for(rule_set, dialect.is_truth)
-    return Writer(dialect, types, maybe_boolean)
+def prediction_name(columns: Iterable[str]) -> str:
+    """What to call the added column, beside these."""
+    name, taken = "prediction", set(map(str.lower, columns))
+    while name in taken:
+        name += "_"
+    return name
 
 
 def _heading(rule_set: RuleSet, writer: Writer, is_guarded: bool) -> list[str]:

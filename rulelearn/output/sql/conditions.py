@@ -1,4 +1,4 @@
-"""Tests on columns, and whole lists of rules, as sqlglot expressions."""
+"""Tests on columns, and conclusions, as sqlglot expressions."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from functools import reduce
 
 from sqlglot import exp
 
-from rulelearn.engine.cover import NO_RULE
 from rulelearn.errors import RulelearnError
 from rulelearn.language.conditions import (
     Comparison,
@@ -29,7 +28,6 @@ from rulelearn.output.expected import (
     class_values,
     column_of,
     operands,
-    reachable,
 )
 from rulelearn.output.sql.dialects import (
     Dialect,
@@ -59,19 +57,6 @@ class Writer:
     types: Mapping[str, Type]
     maybe_boolean: Collection[str] = ()
     cells: Mapping[str, Sql] = field(default_factory=dict)
-
-    def prediction(self, rule_set: RuleSet) -> Sql:
-        """The class or the number that the rules give a row; NULL where they give none."""
-        rules, default = reachable(rule_set)
-        outcome = self.outcomes(rule_set)
-        branches = ((self.all_hold(rule.conditions), outcome(rule)) for rule in rules)
-        return case(branches, outcome(default) if default else None)
-
-    def deciding_rule(self, rule_set: RuleSet) -> Sql:
-        """The index in `with_default` of the first rule that holds, or `NO_RULE`."""
-        rules, default = reachable(rule_set)
-        branches = ((self.all_hold(rule.conditions), number(n)) for n, rule in enumerate(rules))
-        return case(branches, number(len(rules) if default else NO_RULE))
 
     def outcomes(self, rule_set: RuleSet) -> Callable[[Rule], Sql]:
         """A function that gives what each of these rules concludes, all in one type."""

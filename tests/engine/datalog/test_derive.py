@@ -12,16 +12,17 @@ import numpy as np
 import pytest
 
 from rulelearn.data.facts import Facts, Predicate
-from rulelearn.engine.datalog import derive, explain, prove
+from rulelearn.engine.datalog import derive, explain
 from rulelearn.engine.datalog.fixpoint import saturate
-from rulelearn.engine.datalog.store import Database, Relation
+from rulelearn.engine.datalog.relations import Database, Relation
 from rulelearn.errors import RulelearnError
 from rulelearn.language.checks import bound_variables
 from rulelearn.language.conditions import Atom, Comparison, Membership, Not, Or, variables
 from rulelearn.language.parsing import parse_rules, parse_statements
+from rulelearn.language.prolog_words import value_text
 from rulelearn.language.rules import RuleSet
 from rulelearn.language.terms import Chain, Compound, Variable
-from rulelearn.output.prolog import to_prolog, value_text
+from rulelearn.output.prolog import to_prolog
 
 VALUES = [0, 1, 2, 3, "a", "It's"]
 SPELT = ["0", "1", "2", "3", "a", '"It\'s"']
@@ -190,8 +191,8 @@ ANCESTOR = parse_rules(
 
 
 def test_a_proof_shows_its_rules_and_facts():
-    facts = facts_of("p(ann, bob). p(bob, cy). anc(ann, cy). anc(bob, cy)")
-    (proof,) = prove(ANCESTOR, facts, [Atom("anc", ("ann", "cy")), Atom("anc", ("cy", "ann"))])
+    facts = facts_of("p(ann, bob). p(bob, cy)")
+    *_, proof = explain(ANCESTOR, facts)
     assert str(proof).splitlines() == [
         "anc(ann, cy)  # IF p(?a, ?c) AND anc(?c, ?b) THEN anc(?a, ?b)",
         "  p(ann, bob)",

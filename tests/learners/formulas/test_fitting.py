@@ -6,15 +6,28 @@ from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from rulelearn.engine.arithmetic import compute
-from rulelearn.learners.formulas import kernels as k
-from rulelearn.learners.formulas.bank import Bank
-from rulelearn.learners.formulas.constants import simplest
-from rulelearn.learners.formulas.expressions import FUNCTIONS, Factor, Term, call, column, normal
-from rulelearn.learners.formulas.fitting import Program, Sample, fit_and_round, loosened, predict
-from rulelearn.learners.formulas.grammar import grammar_shelf, shaped_shelves
-from rulelearn.learners.formulas.sites import basis
-from rulelearn.learners.formulas.variants import variants
-from rulelearn.learners.formulas.writing import written
+from rulelearn.learners.formulas.algebra import kernels as k
+from rulelearn.learners.formulas.algebra.constants import simplest
+from rulelearn.learners.formulas.algebra.expressions import (
+    FUNCTIONS,
+    Factor,
+    Term,
+    call,
+    column,
+    normal,
+)
+from rulelearn.learners.formulas.algebra.fitting import (
+    Program,
+    Sample,
+    fit_and_round,
+    loosened,
+    predict,
+)
+from rulelearn.learners.formulas.algebra.variants import variants
+from rulelearn.learners.formulas.algebra.writing import written
+from rulelearn.learners.formulas.search.bank import Bank
+from rulelearn.learners.formulas.search.grammar import grammar_shelf, shaped_shelves
+from rulelearn.learners.formulas.search.sites import basis
 
 COLUMNS = np.random.default_rng(0).uniform(0.3, 0.9, (3, 12))
 SAMPLE = Sample.of(COLUMNS, np.ones(12))

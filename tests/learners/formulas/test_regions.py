@@ -6,7 +6,7 @@ import pytest
 
 import rulelearn
 from rulelearn.data.table import Numbers
-from rulelearn.learners.formulas.partitions import best_split
+from rulelearn.learners.formulas.regions.partitions import best_split
 
 TAX = """QUANTITY tax
 IF income <= 12570 THEN tax = 0

@@ -1,0 +1,1 @@
+"""The search's own expressions: how they are built, fitted to rows and written for people."""

@@ -1,0 +1,1 @@
+"""A formula for each region: exact (`pieces`), curved by category (`groups`), or `linear_rules`."""

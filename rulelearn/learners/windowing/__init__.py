@@ -1,0 +1,1 @@
+"""Learning from more rows than fit in memory. Start at `rounds`."""
