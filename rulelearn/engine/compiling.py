@@ -68,12 +68,12 @@ def _compile(function: Callable[..., Any]) -> Any:
     from numba import njit
     from numba.extending import register_jitable
 
-    from rulelearn.engine.helper_pipeline import HelperPipeline
+    from rulelearn.engine.pipelines import HelperPipeline, KernelPipeline
 
     while _unregistered:
         callee = _unregistered.pop()
         register_jitable(pipeline_class=HelperPipeline, **_settings(callee))(callee)
-    settings = {"nogil": True, "no_cfunc_wrapper": True, **_settings(function)}
+    settings = {"nogil": True, "pipeline_class": KernelPipeline, **_settings(function)}
     try:
         return njit(cache=True, **settings)(function)
     except RuntimeError:  # No folder can hold the cache.
@@ -81,4 +81,5 @@ def _compile(function: Callable[..., Any]) -> Any:
 
 
 def _settings(function: Callable[..., Any]) -> dict[str, Any]:
-    return {"error_model": "numpy"} | ({"_nrt": False} if function in _borrowers else {})
+    settings = {"error_model": "numpy", "no_cfunc_wrapper": True}
+    return settings | ({"_nrt": False} if function in _borrowers else {})
