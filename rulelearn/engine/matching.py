@@ -23,8 +23,6 @@ from rulelearn.language.conditions import Atom
 MOST_TRIES = 200_000
 """The facts that one match may try; the problem is NP-complete."""
 
-_MATCHED = -1
-
 
 class TooHard(Exception):
     """A match was neither found nor ruled out in its share of tries."""
@@ -110,7 +108,8 @@ class World:
 
     def absence(self, atom: Atom, slot_of: dict[Any, int]) -> Absent:
         """That nothing is like the atom. Its individuals without a slot stand for any."""
-        marked = list(self._marked(atom))
+        values = set(self.head) - self.individuals  # No fact is about these, so they stay names.
+        marked = [(name, is_one and name not in values) for name, is_one in self._marked(atom)]
         slots = tuple(marked.index(pair) if pair[1] else n for n, pair in enumerate(marked))
         individuals = [s for s in dict.fromkeys(slots) if marked[s][1]]
         shared = tuple(s for s in individuals if marked[s][0] in slot_of)
@@ -136,78 +135,75 @@ def holds(constraint: Constraint, binding: Binding, world: World) -> bool:
 
 def match(pattern: Pattern, world: World) -> Binding | None:
     """A way in which the example meets the pattern, as a rule would. Raises `TooHard`."""
-    return _Search(pattern, world, None, MOST_TRIES).run()
+    return _search(pattern, world, MOST_TRIES, one_to_one=False)
 
 
 def align(pattern: Pattern, world: World) -> Binding | None:
     """A match that pairs individuals one to one, and facts too, if one is soon found."""
     try:
-        return _Search(pattern, world, {}, MOST_TRIES // 40).run()
+        return _search(pattern, world, MOST_TRIES // 40, one_to_one=True)
     except TooHard:
         return None
 
 
-class _Search:
-    """`taken` holds the level that uses each individual and fact, if none may serve twice."""
-
-    def __init__(
-        self, pattern: Pattern, world: World, taken: dict[Any, int] | None, tries: int
-    ) -> None:
-        self._steps, self._world, self._taken, self._tries = pattern.steps, world, taken, tries
-        self._binding: Binding = [None] * pattern.size
-
-    def run(self) -> Binding | None:
-        return self._binding if self._fill(0) == _MATCHED else None
-
-    def _fill(self, level: int) -> int:
-        """Fill this level and those below, or else give a bit for each level that is to blame."""
-        if level == len(self._steps):
-            return _MATCHED
-        step, world, binding, taken = self._steps[level], self._world, self._binding, self._taken
-        key = step.predicate if step.first is None else (step.predicate, binding[step.first])
-        blamed = step.depends
-        for arguments in world.index.get(key, ()) if level else [world.head]:
-            if not self._fits(step, arguments):
-                continue
-            if taken is None:
-                below = self._fill(level + 1)
-            else:
-                below = self._fill_with(level, step, arguments, taken)
-            if below == _MATCHED or not below >> level & 1:
-                return below
-            blamed |= below
-        return blamed & ~(1 << level)
-
-    def _fits(self, step: Step, arguments: tuple[Any, ...]) -> bool:
-        self._tries -= 1
-        if self._tries < 0:
-            raise TooHard
-        binding = self._binding
-        for place, slot in step.binding:
-            binding[slot] = arguments[place]
-        for place, slot in step.agreeing:
-            if binding[slot] != arguments[place]:
-                return False
-        for constraint in step.constraints:  # noqa: SIM110  (the innermost loop)
-            if not holds(constraint, binding, self._world):
-                return False
-        return True
-
-    def _fill_with(
-        self, level: int, step: Step, arguments: tuple[Any, ...], taken: dict[Any, int]
-    ) -> int:
-        """Take the fact and its new individuals while the levels below are filled."""
-        before = len(taken)
-        for used in (
-            (step.predicate, arguments),
-            *map(self._binding.__getitem__, step.new_individuals),
-        ):
-            if used in taken:
-                below = 1 << level | 1 << taken[used]
-                break
-            taken[used] = level
+def _search(pattern: Pattern, world: World, tries: int, one_to_one: bool) -> Binding | None:
+    """Fill one level after another. A level that no fact can fill jumps back to the last one that
+    is to blame (Prosser, 1993); `blamed` has a bit for each."""
+    steps, index = pattern.steps, world.index
+    binding: Binding = [None] * pattern.size
+    taken: dict[Any, int] = {}
+    filled: list[tuple[Iterator[tuple[Any, ...]], int, int]] = []
+    level, facts, blamed = 0, iter([world.head]), 0
+    while True:
+        step, before = steps[level], len(taken)
+        for arguments in facts:
+            if (tries := tries - 1) < 0:
+                raise TooHard
+            if _fits(step, arguments, binding, world):
+                if not (clash := one_to_one and _take(step, arguments, binding, taken, level)):
+                    break
+                blamed |= clash
         else:
-            below = self._fill(level + 1)
-        while below != _MATCHED and len(taken) > before:
-            taken.popitem()
-        return below
+            if not (causes := blamed & ~(1 << level)):
+                return None
+            level = causes.bit_length() - 1
+            facts, blamed, before = filled[level]
+            blamed |= causes
+            del filled[level:]
+            while len(taken) > before:
+                taken.popitem()
+            continue
+        filled.append((facts, blamed, before))
+        if (level := level + 1) == len(steps):
+            return binding
+        step = steps[level]
+        key = step.predicate if step.first is None else (step.predicate, binding[step.first])
+        facts, blamed = iter(index.get(key, ())), step.depends
+
+
+def _fits(step: Step, arguments: tuple[Any, ...], binding: Binding, world: World) -> bool:
+    """Bind the step's slots to a fact, and say whether all that can now be tested holds."""
+    for place, slot in step.binding:
+        binding[slot] = arguments[place]
+    for place, slot in step.agreeing:
+        if binding[slot] != arguments[place]:
+            return False
+    for constraint in step.constraints:  # noqa: SIM110  (the innermost loop)
+        if not holds(constraint, binding, world):
+            return False
+    return True
+
+
+def _take(
+    step: Step, arguments: tuple[Any, ...], binding: Binding, taken: dict[Any, int], level: int
+) -> int:
+    """Take a fact and its new individuals for a level, or else give the bit of one that has."""
+    wanted = {(step.predicate, arguments): level}
+    for slot in step.new_individuals:
+        if (name := binding[slot]) in taken or name in wanted:
+            return 1 << taken.get(name, level)
+        wanted[name] = level
+    if (step.predicate, arguments) in taken:
+        return 1 << taken[step.predicate, arguments]
+    taken |= wanted
+    return 0

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement
-from numbers import Real
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -53,7 +53,9 @@ def fit_curve(
     inputs, outputs = [row[:-1] for row in rows], [row[-1] for row in rows]
     if degree is None:
         polynomial = simplest_exact(inputs, outputs) or best_polynomial(inputs, outputs)
-    elif degree < 0 or (degree > 1 and math.comb(len(names) + degree, degree) > len(rows)):
+    elif not (isinstance(degree, Integral) and degree >= 0):
+        raise RulelearnError(f"the degree is a whole number of 0 or more, not {degree!r}.")
+    elif degree > 1 and math.comb(len(names) + degree, degree) > len(rows):
         raise RulelearnError(f"{len(rows)} points cannot settle a curve of degree {degree}.")
     else:
         polynomial = fitted(_monomials(len(names), degree), inputs, outputs)
@@ -250,9 +252,8 @@ def _checked(
     """The points, and the names of their inputs."""
     from rulelearn.data.table import tuple_names
 
-    rows: list[tuple[Any, ...]] = (
-        _parsed(points) if isinstance(points, str) else [*map(tuple, points)]
-    )
+    listed = _parsed(points) if isinstance(points, str) else points
+    rows: list[tuple[Any, ...]] = [tuple(p) if isinstance(p, Iterable) else (p,) for p in listed]
     if rows and all(isinstance(cell, str) for cell in rows[0]):
         names, rows = names or rows[0], rows[1:]
     if not rows or len(rows[0]) < 2:

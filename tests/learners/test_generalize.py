@@ -1,6 +1,7 @@
 """The generalisation policy, case by case, and its promise on random examples."""
 
 import random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -204,3 +205,37 @@ def test_each_operator_alone(examples):
     assert alone("plane.facts", "fit-curve") == ["z = 2*x + 3*y + 1"]
     with pytest.raises(RulelearnError, match="no curve fits"):
         alone("face.facts", "fit-curve")
+
+
+def test_an_example_may_have_as_many_conditions_as_the_limit():
+    lines = (" ∧ ".join(f"p{n}({name}, v)" for n in range(500)) + f" → t({name})" for name in "ab")
+    assert learned("\n".join(lines)).rule_set.size == 500
+
+
+def test_an_ignored_predicate_goes_from_under_a_not_too():
+    model = learned("p(a) ∧ ¬r(a) → t(a)\np(b) ∧ ¬r(b) → t(b)", ignore=["r", "r"])
+    assert str(model) == "IF p(?a) THEN t(?a)"
+
+
+def test_a_name_that_is_only_denied_does_not_come_to_mean_anyone():
+    assert str(learned("¬p(a) → t(a)")) == "IF NOT p(a) THEN t(a)"
+
+
+@pytest.mark.parametrize("name", ["weather.csv", "weather.facts"])
+def test_no_condition_is_dropped_that_another_class_needs(name, examples):
+    model = rulelearn.learn(examples / name, method="generalize", operator="drop-condition")
+    assert model.rule_set.size < 3 * len(model.rules)
+    assert model.evaluate(examples / name).accuracy == 1
+
+
+@settings(max_examples=40)
+@given(st.lists(bodies, min_size=1, max_size=4), st.lists(bodies, max_size=12), st.randoms())
+def test_sifting_the_counter_examples_changes_no_rule(positives, negatives, chance):
+    lines = [written(body, "t", chance) for body in positives]
+    others = (b for b in negatives if not any(is_renaming(one, b) for one in positives))
+    text = "\n".join([*lines, *(written(body, "¬t", chance) for body in others)])
+    texts = set()
+    for unsifted in (0, 100):
+        with patch("rulelearn.learners.generalize.excluding.FIRST_SUSPECTS", unsifted):
+            texts.add(str(learned(text)))
+    assert len(texts) == 1

@@ -96,6 +96,8 @@ def test_exact_polynomial_does_not_import_sympy():
     ("arguments", "words"),
     [
         (([],), "needs points"),
+        (([1, 2, 3],), "needs points"),
+        (([(1, 2), (2, 3), (3, 5)], None, 1.5), "whole number"),
         (([(1, 2), (1, 2, 3)],), "is not 2 numbers"),
         (([(1, float("nan"))],), "is not 2 numbers"),
         (("likes(a, b)",), "is not a point"),

@@ -137,9 +137,9 @@ def _best_start(problem: Problem) -> Array:
 def _is_rational(formula: Formula) -> bool:
     match formula:
         case Chain(first, rest):
-            return _is_rational(first) and all(
-                _is_rational(f) and (s, f) != ("/", 0) for s, f in rest
-            )
+            divisors = (part for sign, part in rest if sign == "/")
+            are_safe = all(isinstance(part, int | float) and part for part in divisors)
+            return are_safe and _is_rational(first) and all(_is_rational(f) for _, f in rest)
         case Call("neg", (operand,)) | Call("pow", (Column() as operand, int())):
             return _is_rational(operand)
     return not isinstance(formula, Call)

@@ -18,10 +18,11 @@ from rulelearn.data.examples import Case, Examples, individual_places
 from rulelearn.data.restating import about_columns
 from rulelearn.data.table import Categories
 from rulelearn.engine.cover import with_counts
-from rulelearn.engine.matching import TooHard, World, match
+from rulelearn.engine.matching import TooHard, World
 from rulelearn.errors import RulelearnError, counted, suggestion
+from rulelearn.language.conditions import Atom
 from rulelearn.language.rules import Assignment, Rule, RuleSet
-from rulelearn.learners.generalize.covering import Coverer, cluster_of, grouped
+from rulelearn.learners.generalize.covering import Coverer, cluster_of, grouped, rivals_of
 from rulelearn.learners.generalize.excluding import CounterExamples, Draft
 from rulelearn.learners.generalize.single import apply_operator
 from rulelearn.learners.generalize.writing import Writer
@@ -68,11 +69,16 @@ def _chosen(examples: Examples, options: Options) -> list[Case]:
         message = f"no example concludes {options.target!r}. {suggestion(options.target, heads)}"
         raise RulelearnError(message, examples.source)
     cases = [case for case in cases if options.target in (None, case.head.predicate)]
+    used = sorted({atom.predicate for case in cases for atom in (*case.facts, *case.denied)})
     for name in options.ignore:
-        used = {fact.predicate for case in cases for fact in case.facts}
         if name not in used:
-            raise RulelearnError(f"no condition uses {name!r}. {suggestion(name, sorted(used))}")
-        cases = [replace(c, facts=tuple(f for f in c.facts if f.predicate != name)) for c in cases]
+            raise RulelearnError(f"no condition uses {name!r}. {suggestion(name, used)}")
+
+    def kept(atoms: tuple[Atom, ...]) -> tuple[Atom, ...]:
+        return tuple(atom for atom in atoms if atom.predicate not in options.ignore)
+
+    if options.ignore:
+        cases = [replace(case, facts=kept(case.facts), denied=kept(case.denied)) for case in cases]
     if not any(case.is_positive for case in cases):
         raise RulelearnError("there are only counter-examples. Add an example.", examples.source)
     return cases
@@ -111,16 +117,9 @@ def _drafts(examples: list[World], counters: list[World], is_table: bool) -> Ite
     if len(groups) == 1 or cluster_of(examples, is_table).binds_head:
         groups = [examples]
     for group in groups:
-        members = set(group)
-        rivals = [world.denying(group[0]) for world in examples if world not in members]
-        if not is_table:
-            rivals = [rival for rival in rivals if not any(_covers(w, rival) for w in group)]
+        rivals = rivals_of(group, examples, is_table)
         may_drop = bool(counters or (is_table and rivals))
         yield from Coverer(CounterExamples(counters + rivals), may_drop, is_table).cover(group)
-
-
-def _covers(example: World, other: World) -> bool:
-    return example.signature <= other.signature and match(example.itself[0], other) is not None
 
 
 def _canonical(world: World) -> tuple[int, list[str], str]:

@@ -15,6 +15,7 @@ PATIENCE = 40
 """How many examples in a row may fail to join a rule before it is taken as complete."""
 
 MOST_FOCUSES = 8
+TRIAL_EXAMPLES = 30
 
 
 def grouped(worlds: Iterable[World], key: Callable[[World], Hashable]) -> list[list[World]]:
@@ -35,6 +36,20 @@ def cluster_of(worlds: Sequence[World], is_table: bool, focus: int | None = None
         return cluster
     cluster = cluster.joined(worlds[1:], focus)
     return cluster if is_table else cluster.with_formulas()
+
+
+def rivals_of(group: list[World], examples: list[World], is_table: bool) -> list[World]:
+    """The examples that conclude another value, as counter-examples to the group's conclusion.
+
+    Outside a table, one that has all the conditions of a member may well have both values.
+    """
+    members = set(group)
+    rivals = [world.denying(group[0]) for world in examples if world not in members]
+    return [rival for rival in rivals if is_table or not any(_covers(w, rival) for w in group)]
+
+
+def _covers(example: World, other: World) -> bool:
+    return example.signature <= other.signature and match(example.itself[0], other) is not None
 
 
 @dataclass(frozen=True)
@@ -68,9 +83,15 @@ class Coverer:
 
     def _one_rule(self, examples: list[World]) -> Draft | None:
         pattern = examples[0].itself[0]
-        focuses = sorted(pattern.individuals - set(pattern.head))[:MOST_FOCUSES]
-        clusters = (cluster_of(examples, self.is_table, focus) for focus in (None, *focuses))
-        return next(filter(None, map(self._draft, clusters)), None)
+        focuses = [None, *sorted(pattern.individuals - set(pattern.head))[:MOST_FOCUSES]]
+
+        def draft(worlds: list[World], focus: int | None) -> Draft | None:
+            return self._draft(cluster_of(worlds, self.is_table, focus))
+
+        if self.may_drop and len(focuses) > 1 and (step := len(examples) // TRIAL_EXAMPLES) > 4:
+            # Pairing individuals is slow, so a focus that fails on a few examples is tried last.
+            focuses.sort(key=lambda focus: draft(examples[::step], focus) is None)
+        return next(filter(None, (draft(examples, focus) for focus in focuses)), None)
 
     def _alone(self, seed: World) -> Draft:
         if draft := self._draft(cluster_of([seed], self.is_table)):

@@ -5,13 +5,31 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from rulelearn.data.rows import marked
 from rulelearn.engine.matching import TooHard, World, align, holds, match
-from rulelearn.engine.patterns import Absent, Binding, Constraint, Differ, Literal, Pattern
+from rulelearn.engine.patterns import (
+    Absent,
+    Binding,
+    Constraint,
+    Differ,
+    Limit,
+    Literal,
+    OneOf,
+    Pattern,
+)
 from rulelearn.learners.generalize.sharing import Cluster, as_many_as
+
+FIRST_SUSPECTS = 8
+
+Place = tuple[str, int]
+"""A predicate, and the position of one of its arguments."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +48,48 @@ class CounterExamples:
 
     def __init__(self, worlds: Sequence[World]) -> None:
         self._worlds = list(worlds)
-        self._by_suspicion = list(worlds)
+        self._suspects = list(range(len(worlds)))
+        self._passing = lru_cache(1024)(self._passing_of)
         self.culprit: World | None = None
         """The last one that no constraint could keep out."""
 
     def covered(self, pattern: Pattern) -> World | None:
         """Some counter-example that the pattern covers. The last such is tried first."""
-        for index, world in enumerate(self._by_suspicion):
-            if match(pattern, world) is not None:
-                self._by_suspicion.insert(0, self._by_suspicion.pop(index))
-                return world
+        for number in self._possible(pattern):
+            if match(pattern, self._worlds[number]) is not None:
+                self._suspects.remove(number)
+                self._suspects.insert(0, number)
+                return self._worlds[number]
         return None
+
+    def _possible(self, pattern: Pattern) -> Iterator[int]:
+        """The likeliest few, and of the others those that have a value for each set and limit."""
+        yield from self._suspects[:FIRST_SUSPECTS]
+        places = {s: (x.predicate, n) for x in pattern.literals for n, s in enumerate(x.slots)}
+        possible = np.ones(len(self._worlds), bool)
+        for test in pattern.constraints:
+            if isinstance(test, OneOf | Limit) and (place := places.get(test.slots[0])):
+                possible &= self._passing(place, replace(test, slots=(0,)))
+        if possible.any():
+            others = np.array(self._suspects[FIRST_SUSPECTS:], int)
+            yield from others[possible[others]].tolist()
+
+    def _passing_of(self, place: Place, test: OneOf | Limit) -> NDArray[np.bool_]:
+        """Which counter-examples have a value in this place that passes a test on slot 0."""
+        holders = (
+            n for v, some in self._holders[place].items() if test.holds([v], False) for n in some
+        )
+        return marked(np.fromiter(holders, int), len(self._worlds))
+
+    @cached_property
+    def _holders(self) -> dict[Place, dict[Any, list[int]]]:
+        """For each value in each place, the counter-examples that have it there."""
+        found: dict[Place, dict[Any, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for number, world in enumerate(self._worlds):
+            for predicate, *arguments in world.signature:
+                for position, value in enumerate(arguments):
+                    found[predicate, position][value].append(number)
+        return found
 
     def allow(self, pattern: Pattern) -> bool:
         try:
@@ -121,23 +170,11 @@ class CounterExamples:
 
     def _strength(self, constraint: Constraint, pattern: Pattern) -> int:
         """How many facts of the counter-examples a set or a limit turns away."""
-        assert not isinstance(constraint, Absent)
-        slot = constraint.slots[0]
+        assert isinstance(constraint, OneOf | Limit)
+        (slot,), test = constraint.slots, replace(constraint, slots=(0,))
         literal = _literal_with(slot, pattern)
-        binding: Binding = [None] * pattern.size
-        refused = 0
-        for value, count in self._values[literal.predicate, literal.slots.index(slot)].items():
-            binding[slot] = value
-            refused += count * (not constraint.holds(binding, False))
-        return refused
-
-    @cached_property
-    def _values(self) -> dict[tuple[str, int], Counter[Any]]:
-        found: dict[tuple[str, int], Counter[Any]] = defaultdict(Counter)
-        for (predicate, *arguments), count in self._fact_counts.items():
-            for place, value in enumerate(arguments):
-                found[predicate, place][value] += count
-        return found
+        holders = self._holders[literal.predicate, literal.slots.index(slot)]
+        return sum(len(some) for value, some in holders.items() if not test.holds([value], False))
 
 
 def _is_within(example: World, other: World) -> bool:

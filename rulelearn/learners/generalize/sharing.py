@@ -160,9 +160,8 @@ def equal_slots(pattern: Pattern) -> list[list[int]]:
     groups: dict[int, list[int]] = {}
     for constraint in pattern.constraints:
         if isinstance(constraint, Same):
-            groups.setdefault(constraint.slots[0], [constraint.slots[0]]).append(
-                constraint.slots[1]
-            )
+            first, other = constraint.slots
+            groups.setdefault(first, [first]).append(other)
     return list(groups.values())
 
 

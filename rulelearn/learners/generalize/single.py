@@ -11,7 +11,7 @@ from rulelearn.errors import RulelearnError
 from rulelearn.language.checks import parts
 from rulelearn.language.conditions import terms, variables
 from rulelearn.language.rules import Rule
-from rulelearn.learners.generalize.covering import by_structure, cluster_of, grouped
+from rulelearn.learners.generalize.covering import by_structure, cluster_of, grouped, rivals_of
 from rulelearn.learners.generalize.excluding import CounterExamples
 from rulelearn.learners.generalize.sharing import Cluster
 from rulelearn.learners.generalize.writing import ADD_DISJUNCT, DROP_CONDITION, Writer
@@ -22,10 +22,15 @@ def apply_operator(
     operator: str, examples: list[World], counters: list[World], writer: Writer, is_table: bool
 ) -> list[Rule]:
     """The rules for examples with one shape of head."""
+    rules: list[Rule] = []
     if operator in ("add-disjunct", "drop-condition"):
-        alike = grouped(examples, lambda world: world.head_values)
-        apply = _disjunction if operator == "add-disjunct" else _without_conditions
-        return [rule for worlds in alike for rule in apply(worlds, counters, writer)]
+        for alike in grouped(examples, lambda world: world.head_values):
+            if operator == "add-disjunct":
+                rules.append(_disjunction(alike, writer))
+            else:
+                excluded = CounterExamples(counters + rivals_of(alike, examples, is_table))
+                rules += _without_conditions(alike, excluded, bool(counters), writer)
+        return rules
     clusters = [cluster_of(worlds, is_table) for worlds in by_structure(examples)]
     if operator == "fit-curve":
         return [_curve(cluster, counters, writer) for cluster in clusters]
@@ -81,7 +86,7 @@ def _instance(cluster: Cluster, binding: Binding) -> Pattern:
     return replace(pattern, constraints=tuple(constants))
 
 
-def _disjunction(examples: list[World], counters: list[World], writer: Writer) -> list[Rule]:
+def _disjunction(examples: list[World], writer: Writer) -> Rule:
     rules = [
         writer.rule(_instance(cluster, binding), cluster, binding)
         for cluster in _whole_clusters(examples)
@@ -92,7 +97,7 @@ def _disjunction(examples: list[World], counters: list[World], writer: Writer) -
         writer.log.applied(ADD_DISJUNCT, [rule, other], wider := add_disjunct(rule, other))
         return wider
 
-    return [reduce(joined, dict.fromkeys(rules))]
+    return reduce(joined, dict.fromkeys(rules))
 
 
 def _whole_clusters(examples: list[World]) -> list[Cluster]:
@@ -105,12 +110,14 @@ def _whole_clusters(examples: list[World]) -> list[Cluster]:
     return clusters
 
 
-def _without_conditions(examples: list[World], counters: list[World], writer: Writer) -> list[Rule]:
+def _without_conditions(
+    examples: list[World], excluded: CounterExamples, has_counters: bool, writer: Writer
+) -> list[Rule]:
     """Drop each condition that varies and ties nothing, unless a counter-example needs it.
 
     Where none varies, the counter-examples alone say what can go.
     """
-    shared, excluded = cluster_of(examples, False), CounterExamples(counters)
+    shared = cluster_of(examples, False)
     rules = []
     for cluster in _whole_clusters(examples):
         free = set(cluster.varying) - cluster.explained
@@ -118,7 +125,7 @@ def _without_conditions(examples: list[World], counters: list[World], writer: Wr
         literals = cluster.pattern.literals
         loose = [x for x in literals if free.intersection(x.slots) or x.predicate not in steady]
         for binding in cluster.bindings:
-            tried = loose or (list(literals) if counters else [])
+            tried = loose or (list(literals) if has_counters else [])
             rules.append(_dropped(cluster, binding, tried, excluded, writer))
     if all(len(rule.conditions) == len(examples[0].case.facts) for rule in rules):
         writer.log.note("No condition could be dropped.")

@@ -77,6 +77,7 @@ def test_weights_count_as_rows():
         ("a*kind", "does not hold numbers"),
         ("a + b*t + c*t^2 + d*t^3 + f*t^4", "cannot settle"),
         ("a*log(-t)", "defined on every row"),
+        ("a*t/(1 - 1)", "defined on every row"),
         ("a*(t", "--form"),
         ("__import__('os').system('true')", "--form"),
     ],
