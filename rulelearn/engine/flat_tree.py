@@ -58,8 +58,8 @@ class FlatTree:
         """The target for each row of a table whose columns are of the tree's `kinds`."""
         answers = np.append(self.shape.nodes["answer"], self.default)
         if isinstance(self.target, Numbers):
-            return Numbers(self.target.name, answers[self._leaves(table)])
-        codes = answers.astype(self.target.codes.dtype)[self._leaves(table)]
+            return Numbers(self.target.name, answers[self.leaves(table)])
+        codes = answers.astype(self.target.codes.dtype)[self.leaves(table)]
         return Categories(self.target.name, codes, self.target.values)
 
     def leaf_counts(self, table: Table) -> Array:
@@ -67,7 +67,7 @@ class FlatTree:
 
         A leaf that no training row reached counts one row of its own class.
         """
-        leaves, leaf_of_row = np.unique(self._leaves(table), return_inverse=True)
+        leaves, leaf_of_row = np.unique(self.leaves(table), return_inverse=True)
         counts = np.zeros((len(leaves), len(self.totals)))
         sizes = np.append(np.diff(self.tallies.starts), 0)[leaves]
         entries = spans(self.tallies.starts[leaves], sizes)
@@ -98,7 +98,7 @@ class FlatTree:
         counts = self._counts(np.flatnonzero(self.totals), self.totals[self.totals > 0])
         return Tree(tuple(nodes), Rule((), self._conclusion(self.default), counts))
 
-    def _leaves(self, table: Table) -> Array:
+    def leaves(self, table: Table) -> Array:
         columns = {}
         for index in self.shape.tested():
             trained, column = self.inputs[index], table[self.inputs[index].name]

@@ -174,9 +174,9 @@ def _run(task: Task, options: Options, log: Log) -> Learned:
     assert options.method in TREE_METHODS
     if options.simplify and isinstance(task.target, Numbers):
         raise RulelearnError("--simplify needs a class. For a quantity, use --method formula.")
-    learned = Learned(tree=learn_tree(task, options.method, options, log))
+    tree = learn_tree(task, options.method, options, log)
     if not options.simplify:
-        return learned
+        return Learned(tree=tree)
     from rulelearn.learners.rule_lists import simplify
 
-    return Learned(simplify(learned.as_rules(), task, options, log))
+    return Learned(simplify(tree, task, options, log))

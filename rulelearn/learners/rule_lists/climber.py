@@ -112,8 +112,8 @@ class Climber:
         draft, slots = self.draft, self.slots
         rules = []
         for slot in slots[:-1].tolist():
-            tests = tuple(map(tuple, draft.tests[slot, : draft.lengths[slot]].tolist()))
-            rules.append(CodedRule(tests, int(draft.labels[slot]), self.origins.get(slot)))
+            tests = tuple(map(tuple, draft.tests[slot, : draft.lengths[slot], :2].tolist()))
+            rules.append(CodedRule(tests, int(draft.labels[slot]), self.origins.get(slot, 0)))
         price = float((self.prices[draft.labels[slots]] * draft.costs[slots]).sum())
         return Found(tuple(rules), int(draft.labels[moves.DEFAULT]), self.errors, price)
 
@@ -124,9 +124,10 @@ class Climber:
         self.origins = {slot: rule.origin for slot, rule in enumerate(found.rules, 1)}
         draft.labels[moves.DEFAULT] = found.default
         draft.covers[:, moves.DEFAULT] = reach = examples.cover([])
-        for slot, (tests, label, _) in enumerate(found.rules, 1):
+        for slot, (tests, label, _, floors) in enumerate(found.rules, 1):
             draft.labels[slot], draft.lengths[slot] = label, len(tests)
-            draft.tests[slot, : len(tests)] = tests
+            draft.tests[slot, : len(tests), :2] = tests
+            draft.tests[slot, : len(tests), 2] = floors or [mask for _, mask in tests]
             draft.covers[:, slot] = cover = examples.cover(tests)
             draft.deciders[rows_of(cover & reach)] = slot
             reach &= ~cover

@@ -9,14 +9,14 @@ from typing import Any, cast
 import numpy as np
 
 from rulelearn.data.table import as_number
-from rulelearn.engine.cover import holds
+from rulelearn.engine.cover import deciding_rule, holds
 from rulelearn.language.conditions import Comparison, Condition, Membership, Missing
 from rulelearn.language.rules import Assignment, Rule, RuleSet
 from rulelearn.language.terms import Column
 from rulelearn.learners.rule_lists.climber import Found
 from rulelearn.learners.rule_lists.features import HOLDS, Feature, Sets, Thresholds, Verdicts
 from rulelearn.learners.rule_lists.rows import Rows
-from rulelearn.learners.rule_lists.state import CodedRule, Examples, Test
+from rulelearn.learners.rule_lists.state import CodedRule, Examples, Integers, Test
 
 
 def examples_of(features: Sequence[Feature], rows: Rows, part: slice = slice(None)) -> Examples:
@@ -28,7 +28,7 @@ def examples_of(features: Sequence[Feature], rows: Rows, part: slice = slice(Non
 def decode(found: Found, features: Sequence[Feature], rows: Rows) -> RuleSet:
     rules = (
         Rule(tuple(features[f].condition(mask) for f, mask in sorted(tests)), rows.verdict(label))
-        for tests, label, _ in found.rules
+        for tests, label, *_ in found.rules
     )
     return RuleSet(tuple(rules), Rule((), rows.verdict(found.default)))
 
@@ -50,11 +50,17 @@ def encode(rules: RuleSet, features: Sequence[Feature], rows: Rows) -> tuple[Fou
 
     tests = {condition: coded(condition) for condition in conditions_in(rules)}
     listed = (
-        CodedRule(tuple(map(tests.__getitem__, rule.conditions)), label_of(rule, rows), origin)
-        for origin, rule in enumerate(rules.rules)
+        CodedRule(tuple(map(tests.__getitem__, rule.conditions)), label_of(rule, rows))
+        for rule in rules.rules
     )
     default = label_of(rules.default, rows) if rules.default else rows.commonest()[0]
     return Found(tuple(listed), default), extended
+
+
+def predictions(rules: RuleSet, rows: Rows) -> Integers:
+    """The label that a list gives each row."""
+    labels = np.array([label_of(rule, rows) for rule in rules.with_default])
+    return np.asarray(labels[deciding_rule(rules, rows.table)])
 
 
 def label_of(rule: Rule, rows: Rows) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -65,15 +66,27 @@ class Thresholds:
         return Comparison(subject, "<=" if is_low else ">", cut, bool(mask & 1))
 
     def mask(self, condition: Condition) -> int | None:
-        values = (4 << len(self.cuts)) - 2
         match condition:
-            case Missing(negated=negated):
-                return values if negated else 1
-            case Comparison(_, "<=" | ">" as operator, value, or_missing):
-                for place in np.flatnonzero(self.cuts == as_number(cast(Any, value))).tolist():
-                    low = (4 << place) - 2
-                    return (low if operator == "<=" else values ^ low) | or_missing
+            case Missing():
+                return self.least_mask(condition)
+            case Comparison(_, "<=" | ">", value) if as_number(cast(Any, value)) in self._cuts:
+                return self.least_mask(condition)
         return None
+
+    def least_mask(self, condition: Condition) -> int:
+        """The fewest codes that hold all that passes a test on gaps, or any threshold."""
+        values = (4 << len(self.cuts)) - 2
+        if isinstance(condition, Missing):
+            return values if condition.negated else 1
+        assert isinstance(condition, Comparison)
+        number = as_number(cast(Any, condition.value))
+        if condition.operator == "<=":
+            return ((4 << bisect_left(self._cuts, number)) - 2) | condition.or_missing
+        return (values ^ ((2 << bisect_right(self._cuts, number)) - 2)) | condition.or_missing
+
+    @cached_property
+    def _cuts(self) -> list[float]:
+        return list(self.cuts.tolist())
 
 
 @dataclass(frozen=True, eq=False)

@@ -115,7 +115,7 @@ def revise_rule(
         gain, feature, mask = NEVER, NOTHING, ZERO
         if lost > fine + price * (1 - 2 * terms.heat):
             look_at(space.looked_at, space.random, breadth, NOTHING if is_extra else tests[test, 0])
-            kept = ZERO if may_search else tests[test, 1]
+            kept = ZERO if may_search else tests[test, 2]
             gain, feature, mask = best_test(
                 examples, space, listed, breadth, price, terms.heat, NOTHING, kept
             )
@@ -135,7 +135,8 @@ def revise_rule(
 def drop_condition(tests: Any, passes: Any, length: Any, test: Any) -> Any:
     """Let the last test take the place of one. Returns the rule's new length."""
     last = length - 1
-    tests[test, 0], tests[test, 1] = tests[last, 0], tests[last, 1]
+    for part in range(3):
+        tests[test, part] = tests[last, part]
     for word in range(passes.shape[1]):
         passes[test, word] = passes[last, word]
     return last

@@ -17,7 +17,7 @@ from rulelearn.language.merging import conditions_of, narrowed
 from rulelearn.language.numbers import plain
 from rulelearn.language.rules import Rule, RuleSet
 from rulelearn.language.terms import Column
-from rulelearn.learners.rule_lists.coding import label_of
+from rulelearn.learners.rule_lists.coding import label_of, predictions
 from rulelearn.learners.rule_lists.features import Feature, Thresholds
 from rulelearn.learners.rule_lists.rows import Rows
 from rulelearn.learners.rule_lists.state import Floats
@@ -52,8 +52,7 @@ def polish(rules: RuleSet, features: Sequence[Feature], rows: Rows, slack: int) 
 
 
 def errors_of(rules: RuleSet, rows: Rows) -> float:
-    labels = np.array([label_of(rule, rows) for rule in rules.with_default])
-    return float(rows.weights[labels[deciding_rule(rules, rows.table)] != rows.labels].sum())
+    return float(rows.weights[predictions(rules, rows) != rows.labels].sum())
 
 
 def _polish_once(rules: RuleSet, rows: Rows, leeway: Leeway) -> RuleSet:

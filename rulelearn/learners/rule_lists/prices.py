@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.learners.rule_lists.climber import Pricing
+from rulelearn.learners.rule_lists.rows import Rows
 from rulelearn.learners.rule_lists.state import Floats, Integers
 
 
@@ -21,6 +22,13 @@ class Tariff(NamedTuple):
     def pricing(self, worth: Floats) -> Pricing:
         """Prices that follow a list's own errors."""
         return partial(self.prices, worth)
+
+    def after(self, said: Integers, rows: Rows) -> Floats:
+        """For each class, given the label that some model says for each row."""
+        classes = rows.classes
+        confusion = np.bincount(said * classes + rows.labels, rows.weights, classes**2)
+        counts = confusion.astype(float).reshape(classes, classes)
+        return self.prices(rows.worth, counts, np.arange(classes))
 
     def prices(self, worth: Floats, counts: Floats, labels: Integers) -> Floats:
         """For each class, given the weight of [group of rows, class] and each group's label."""

@@ -38,6 +38,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.weights)
 
+    def take(self, part: slice) -> Rows:
+        inputs = tuple(column.take(part) for column in self.inputs)
+        return Rows(inputs, self.target.take(part), self.weights[part], self.worth)
+
     @property
     def labels(self) -> NDArray[Any]:
         return self.target.codes

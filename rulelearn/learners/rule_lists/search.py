@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import math
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
-from operator import itemgetter, or_
 
 import numpy as np
 
 from rulelearn.learners.options import Options
 from rulelearn.learners.rule_lists.climber import Climber, Found, Goal
-from rulelearn.learners.rule_lists.state import CodedRule, Examples
 
 HEAT = 1.0
 MARKUP = 0.5
@@ -76,39 +72,6 @@ def best_of(goal: Goal, starts: Sequence[Found], limits: Limits, sweeps: int) ->
         if sum(found.conditions for found in results) > ENOUGH or limits.is_late:
             break
     return max(results, key=lambda found: (round(found.score, 9), -len(found.rules)))
-
-
-def generalise(goal: Goal, start: Found) -> Found:
-    """Raise prices slowly from near nothing: a dropped condition cannot come back, so those that
-    matter least must go first."""
-    found = start
-    for markups in np.geomspace(0.1, 2, 15).clip(max=1).reshape(5, 3).tolist():
-        climber = Climber(goal, found._replace(rules=_with_unions(found.rules, goal.examples)))
-        for markup in markups:
-            climber.sweep(markup=markup)
-            climber.relabel()
-        found = climber.found()
-    return found
-
-
-def _with_unions(rules: Sequence[CodedRule], examples: Examples) -> tuple[CodedRule, ...]:
-    """`add_disjunct` between rules: after those that differ only in one set, put their union.
-
-    There it decides no row. A sweep then deletes its parts if it can stand in for them, else it.
-    """
-    alike = defaultdict(list)
-    for place, rule in enumerate(rules):
-        for feature, mask in rule.tests:
-            if examples.fees[feature, 1] > 0:
-                rest = tuple(sorted(set(rule.tests) - {(feature, mask)}))
-                alike[rule.label, feature, rest].append((place, mask))
-    placed = list(enumerate(rules))
-    for (_, feature, rest), parts in alike.items():
-        if len(parts) > 1:
-            places, masks = zip(*parts, strict=True)
-            union = (*rest, (feature, reduce(or_, masks)))
-            placed.append((places[-1], rules[places[0]]._replace(tests=union)))
-    return tuple(rule for _, rule in sorted(placed, key=itemgetter(0)))
 
 
 def shrink(goal: Goal, start: Found, limits: Limits, tries: int = 30) -> Found:

@@ -1,16 +1,22 @@
-"""`--simplify`: a tree's paths as a shorter list, by moves that only make rules more general."""
+"""`--simplify`: a tree's paths as a shorter list, by moves that only make rules more general.
+
+The work grows with paths times rows, so a large tree goes in rounds. The first has many paths and
+a sample of the rows. Each later one has more rows, but only the rules that are left and the paths
+that would put right what they get wrong.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from rulelearn.data.table import Numbers
-from rulelearn.engine.cover import deciding_rule
-from rulelearn.language.rules import Rule, RuleSet
+from rulelearn.engine.flat_tree import FlatTree
+from rulelearn.language.rules import RuleSet
 from rulelearn.learners.options import Options
 from rulelearn.learners.rule_lists.climber import Found, Goal
 from rulelearn.learners.rule_lists.coding import (
@@ -20,91 +26,141 @@ from rulelearn.learners.rule_lists.coding import (
     decode,
     encode,
     examples_of,
+    predictions,
 )
 from rulelearn.learners.rule_lists.features import MOST_CUTS, Feature, Thresholds, sets_of
+from rulelearn.learners.rule_lists.generalising import generalise, reopened
+from rulelearn.learners.rule_lists.path_steps import show_operators
+from rulelearn.learners.rule_lists.paths import Paths
 from rulelearn.learners.rule_lists.polishing import counted, polish
-from rulelearn.learners.rule_lists.prices import LITTLE, TO_FIT, TO_SIMPLIFY
+from rulelearn.learners.rule_lists.prices import LITTLE, TO_FIT, TO_SIMPLIFY, Tariff
 from rulelearn.learners.rule_lists.rows import Rows
-from rulelearn.learners.rule_lists.search import Limits, generalise, shrink
-from rulelearn.learners.rule_lists.state import CodedRule
+from rulelearn.learners.rule_lists.search import Limits, shrink
+from rulelearn.learners.rule_lists.state import CodedRule, Floats
 from rulelearn.learners.task import Task
 from rulelearn.operators.log import Log
 
-MOST_PATHS = 3000
-"""Of more paths than this, those with the fewest rows go at once."""
+SAMPLE, GROWTH = 20_000, 8
+"""The rows of the first round, and at most how many times more the next has."""
+
+FIRST_PATHS, LATER_PATHS = 1000, 3000
+"""The most paths that enter the first round, and each later one."""
+
+WORTH_A_TRY = 0.2
+"""The share of one test's price that a path must gain to enter a later round."""
+
+FIRST_STAGES = np.geomspace(0.1, 2, 15).clip(max=1).reshape(5, 3).tolist()
+LATER_STAGES = [[0.3, 0.6], [1.0, 1.0]]
+"""The markups on prices, sweep by sweep."""
 
 
-def simplify(rules: RuleSet, task: Task, options: Options, log: Log) -> RuleSet:
-    """An ordered list in which every rule generalises one of these, within the limits."""
+class Round(NamedTuple):
+    """Some paths as masks, by their leaves, and the list that they have become."""
+
+    goal: Goal
+    features: Sequence[Feature]
+    paths: dict[int, CodedRule]
+    found: Found
+
+
+def simplify(tree: FlatTree, task: Task, options: Options, log: Log) -> RuleSet:
+    """An ordered list in which every rule generalises one of the paths, within the limits."""
     limits, rows = Limits.of(options), Rows.of(task)
-    paths = _heaviest(rules, rows)
-    if not paths.rules:
+    if len(tree.shape.nodes) == 1:
         return counted(decode(Found((), rows.commonest()[0]), [], rows), task)
-    start, features = encode(paths, _features(paths, rows), rows)
-    tariff = TO_FIT if rows.repeats.sum() <= LITTLE else TO_SIMPLIFY
-    goal = Goal(examples_of(features, rows), tariff.pricing(rows.worth), grows_rules=False)
-    with log.progress("Simplifying the rules"):
-        tries = [generalise(goal, start._replace(default=label)) for label in rows.commonest()[:2]]
-        found = shrink(goal, max(tries, key=lambda found: found.score), limits)
+    paths = Paths(tree, rows)
+    weights = paths.gains(np.zeros(len(rows), bool))
+    first, *later = sizes = _sizes(len(rows), int(np.count_nonzero(weights)))
+    with log.progress("Simplifying the rules") as advance:
+        last = _first_round(paths, _best(paths, weights, FIRST_PATHS), first)
+        for done, size in enumerate(later, 1):
+            advance(done / len(sizes))
+            last = _next_round(paths, last, size)
+        found = shrink(last.goal, last.found, limits)
     if log.shows_steps:
-        _show_operators(paths, start, found, features, log)
+        show_operators(paths, last.paths, found, last.features, log)
     if not found.rules:
         log.note("No rule of the tree is left: none that is allowed does better than the ELSE.")
-    return counted(polish(decode(found, features, rows), [], rows, slack=0), task)
+    return counted(polish(decode(found, last.features, rows), [], rows, slack=0), task)
 
 
-def _heaviest(rules: RuleSet, rows: Rows) -> RuleSet:
-    """The paths that decide any rows."""
-    deciders = deciding_rule(rules, rows.table)
-    weights = np.bincount(deciders + 1, rows.weights, len(rules.rules) + 2)[1:-1]
-    kept = np.sort(np.argsort(-weights, kind="stable")[:MOST_PATHS])
-    return replace(rules, rules=tuple(rules.rules[path] for path in kept if weights[path] > 0))
+def _sizes(rows: int, paths: int) -> list[int]:
+    """How many rows each round has."""
+    if rows <= 2 * SAMPLE:
+        return [rows] if paths <= FIRST_PATHS else [rows, rows]
+    rounds = 1 + math.ceil(math.log(rows / SAMPLE, GROWTH))
+    return [round(size) for size in np.geomspace(SAMPLE, rows, rounds)]
 
 
-def _features(rules: RuleSet, rows: Rows) -> list[Feature]:
-    """Features in which the rules' own tests are masks, so that thresholds stay the tree's."""
+def _best(paths: Paths, gains: Floats, most: int) -> list[int]:
+    """The paths that gain most, of those that gain at all."""
+    gaining = np.flatnonzero(gains > 0)
+    return paths.in_order(gaining[np.argsort(-gains[gaining], kind="stable")[:most]].tolist())
+
+
+def _tariff(rows: Rows) -> Tariff:
+    return TO_FIT if rows.repeats.sum() <= LITTLE else TO_SIMPLIFY
+
+
+def _first_round(paths: Paths, leaves: list[int], size: int) -> Round:
+    """No move swaps the rules' class with the default's, so the two commonest each have a turn."""
+    goal, features, coded = _encoded(paths, leaves, size)
+    starts = (Found(tuple(coded.values()), label) for label in paths.rows.commonest()[:2])
+    tries = [generalise(goal, start, coded, FIRST_STAGES) for start in starts]
+    return Round(goal, features, coded, max(tries, key=lambda found: found.score))
+
+
+def _next_round(paths: Paths, last: Round, size: int) -> Round:
+    rules, rows = decode(last.found, last.features, paths.rows), paths.rows.take(slice(size))
+    said = predictions(rules, rows)
+    gains, prices = paths.gains(said == rows.labels), _tariff(paths.rows).after(said, rows)
+    entering = _best(paths, gains * (gains > WORTH_A_TRY * prices[paths.labels]), LATER_PATHS)
+    leaves = [*entering, *(rule.origin for rule in last.found.rules)]
+    goal, features, coded = _encoded(paths, leaves, size, rules)
+    carried = (_carried(rule, last, coded[rule.origin], features) for rule in last.found.rules)
+    start = Found((*(coded[leaf] for leaf in entering), *carried), last.found.default)
+    return Round(goal, features, coded, generalise(goal, start, coded, LATER_STAGES))
+
+
+def _encoded(
+    paths: Paths, leaves: list[int], size: int, carried: RuleSet | None = None
+) -> tuple[Goal, list[Feature], dict[int, CodedRule]]:
+    """The first rows and these paths, in features that also have the carried rules' thresholds."""
+    rules, rows = paths.rules(leaves), paths.rows.take(slice(size))
+    features = _features(RuleSet(rules + (carried.rules if carried else ())), paths, slice(size))
+    listed, features = encode(RuleSet(rules), features, rows)
+    goal = Goal(examples_of(features, rows), _tariff(paths.rows).pricing(rows.worth), False)
+    coded = zip(leaves, listed.rules, strict=True)
+    return goal, features, {leaf: rule._replace(origin=leaf) for leaf, rule in coded}
+
+
+def _features(rules: RuleSet, paths: Paths, part: slice) -> list[Feature]:
+    """Features in which the rules' own tests are masks, so that thresholds stay the tree's.
+
+    A set's codes come from all the rows, and so mean the same in every round.
+    """
     cuts, tested = cuts_in(rules), {column_of(condition) for condition in conditions_in(rules)}
     features: list[Feature] = []
-    for column in rows.inputs:
-        if isinstance(column, Numbers) and column.name in cuts:
+    for column, as_tested in zip(paths.rows.inputs, paths.tree.inputs, strict=True):
+        if column.name not in tested:
+            continue
+        if isinstance(column, Numbers) and isinstance(as_tested, Numbers):
             every = np.unique(cuts[column.name])
-            pages = -(-len(every) // MOST_CUTS)
-            features += [Thresholds(column, every[page::pages]) for page in range(pages)]
-        elif column.name in tested:
-            features += sets_of(column.as_categories(), rows)
+            pages = 1 + max(len(every) - 1, 0) // MOST_CUTS
+            features += [Thresholds(column.take(part), every[page::pages]) for page in range(pages)]
+        else:
+            sets = sets_of(column.as_categories(), paths.rows)
+            features += [replace(feature, column=feature.column.take(part)) for feature in sets]
     return features
 
 
-def _show_operators(
-    paths: RuleSet, start: Found, found: Found, features: Sequence[Feature], log: Log
-) -> None:
-    """Tell what became of each path."""
-    heirs = defaultdict(list)
-    for heir in found.rules:
-        heirs[heir.origin].append(heir)
-    for path, coded in zip(paths.rules, start.rules, strict=True):
-        rule = replace(path, counts=())
-        for heir in heirs[coded.origin]:
-            _show_changes(rule, coded, heir, features, log)
-        if not heirs[coded.origin]:
-            log.step(f"remove-rule, as the others and the ELSE do as well\n  before: {rule}")
-
-
-def _show_changes(
-    path: Rule, before: CodedRule, after: CodedRule, features: Sequence[Feature], log: Log
-) -> None:
-    changed, kept, widened = [test for test in after.tests if test not in before.tests], [], []
-    for condition, (feature, mask) in zip(path.conditions, before.tests, strict=True):
-        wider = [new for other, new in changed if other == feature and new & mask == mask]
-        if (feature, mask) in after.tests:
-            kept.append(condition)
-            widened.append(condition)
-        elif wider:
-            changed.remove((feature, wider[0]))
-            kept.append(condition)
-            widened.append(features[feature].condition(wider[0]))
-    shorter, wide = replace(path, conditions=tuple(kept)), replace(path, conditions=tuple(widened))
-    if shorter != path:
-        log.applied("drop-condition", path, shorter)
-    if wide != shorter:
-        log.applied("add-disjunct", shorter, wide)
+def _carried(
+    rule: CodedRule, last: Round, path: CodedRule, features: Sequence[Feature]
+) -> CodedRule:
+    """A rule of the last round, in the features in which its path is now coded."""
+    tests, before = [], reopened(rule, last.paths[rule.origin], last.goal.examples)
+    for (old, mask), (new, _) in zip(before.tests, path.tests, strict=True):
+        if isinstance(feature := features[new], Thresholds):
+            mask = feature.least_mask(last.features[old].condition(mask)) | mask & 1
+        tests.append((new, mask))
+    return rule._replace(tests=tuple(tests))

@@ -6,6 +6,7 @@ Numba takes longer to compile for every array that a function is handed, so thes
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -32,8 +33,10 @@ Test: TypeAlias = tuple[int, int]
 class CodedRule(NamedTuple):
     tests: tuple[Test, ...]
     label: int
-    origin: int | None = None
-    """Its place in the list that was encoded. It means nothing once rules are grown."""
+    origin: int = 0
+    """The leaf of the path that it came from. It means nothing once rules are grown."""
+    floors: tuple[int, ...] = ()
+    """For each test, the codes that a sweep must leave passing."""
 
 
 class Examples(NamedTuple):
@@ -78,13 +81,22 @@ class Examples(NamedTuple):
             fees=padded,
         )
 
+    def every_code(self, feature: int) -> int:
+        """The mask that every row passes."""
+        return (1 << self.starts.item(feature + 1) - self.starts.item(feature)) - 1
+
     def cover(self, tests: Iterable[Test]) -> Bits:
         """The rows that pass all the tests."""
         cover: Bits = self.up_to[self.starts[1] - 1].copy()
         for feature, mask in tests:
-            ends = np.flatnonzero((mask ^ mask >> 1) >> np.arange(MOST_CODES) & 1)
-            cover &= np.bitwise_xor.reduce(self.up_to[self.starts[feature] + ends])
+            cover &= np.bitwise_xor.reduce(self.up_to[self.starts[feature] + _ends(mask)])
         return cover
+
+
+@lru_cache(4096)
+def _ends(mask: int) -> Integers:
+    """The codes after which a mask changes."""
+    return np.flatnonzero((mask ^ mask >> 1) >> np.arange(MOST_CODES) & 1)
 
 
 class Draft(NamedTuple):
@@ -93,7 +105,7 @@ class Draft(NamedTuple):
     order: Integers  # the slots of the rules, then the default's, then the free ones
     labels: Integers  # [slot]
     lengths: Integers  # [slot]
-    tests: Integers  # [slot, test]: a feature and a mask
+    tests: Integers  # [slot, test]: a feature, a mask and its floor
     costs: Floats  # [slot]: what its tests cost together, where a plain test costs 1
     ranks: Integers  # [slot]: its place in the order; slot 0 is the default, so this counts rules
     covers: Bits  # [word, slot]: the rows that pass a rule's tests
@@ -109,7 +121,7 @@ class Draft(NamedTuple):
             order=order,
             labels=np.zeros(slots, np.int64),
             lengths=np.zeros(slots, np.int64),
-            tests=np.zeros((slots, longest, 2), np.int64),
+            tests=np.zeros((slots, longest, 3), np.int64),
             costs=np.zeros(slots),
             ranks=np.argsort(order),
             covers=np.zeros((words, slots), np.uint64),

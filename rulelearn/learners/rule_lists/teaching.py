@@ -54,9 +54,7 @@ class Teacher:
             np.r_[rows.weights * (1 - doubts), trust * rows.repeats[mothers] * (best - second)],
             classes,
         )
-        cells = self._beliefs.argmax(axis=1) * classes + rows.labels
-        confusion = np.bincount(cells, rows.weights, classes**2).reshape(classes, classes)
-        prices = when_taught(noise).prices(rows.worth, confusion.astype(float), np.arange(classes))
+        prices = when_taught(noise).after(self._beliefs.argmax(axis=1), rows)
         return Goal(examples, lambda *_: prices)
 
     @cached_property

@@ -1,4 +1,6 @@
-"""`--simplify`, on trees that the project grows and on paths written out here."""
+"""`--simplify` keeps what a tree knows, in fewer and more general rules."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,9 +8,13 @@ import pytest
 
 import rulelearn
 from rulelearn.engine.cover import holds
+from rulelearn.language.graphs import paths_to_rules
 from rulelearn.learners.options import Options
 from rulelearn.learners.preparing import prepare
-from rulelearn.learners.rule_lists import simplify
+from rulelearn.learners.rule_lists import simplifying
+from rulelearn.learners.rule_lists.paths import Paths
+from rulelearn.learners.rule_lists.rows import Rows
+from rulelearn.learners.trees import learn_tree
 from rulelearn.operators.log import Log
 
 
@@ -45,20 +51,40 @@ def test_limits_hold(limit):
 
 
 def test_steps_name_the_operators(capsys):
-    frame = table(400, 0)
+    frame = table(400, 0)[["n", "p", "q"]]
     frame["label"] = np.where(frame.p.isin(["a", "b"]) & (frame.q == "c"), "yes", "no")
-    paths = rulelearn.parse("""
-        IF n <= 1.5 AND p = a AND q = c THEN label = yes
-        IF n > 1.5 AND p = a AND q = c THEN label = yes
-        IF p = b AND q = c AND n != 9 THEN label = yes
-        ELSE label = no
-    """).rule_set
-    task = prepare(rulelearn.read(frame), Options(), Log())
-    (rule,) = simplify(paths, task, Options(), Log(shows_steps=True)).rules
+    paths = len(rulelearn.learn(frame, method="cls").rules)  # It tests `n` first, to no purpose.
+    (rule,) = rulelearn.learn(frame, method="cls", simplify=True, steps=True).rules
     assert str(rule).startswith("IF p IN {a, b} AND q = c THEN label = yes")
     steps = capsys.readouterr().err
     assert [steps.count(name) for name in ("drop-condition", "add-disjunct")] == [1, 1]
-    assert steps.count("remove-rule") == 2
+    assert steps.count("remove-rule") == paths - 1
+
+
+@pytest.mark.parametrize("method", ["id3", "c45", "cart", "ible"])
+def test_paths_are_those_that_the_tree_prints(method):
+    task = prepare(rulelearn.read(table(300, 0, noise=0.1)), Options(), Log())
+    tree = learn_tree(task, method, Options(prune=False), Log())
+    paths = Paths(tree, rows := Rows.of(task))
+    weights = paths.gains(np.zeros(len(rows), bool))
+    leaves = paths.in_order(np.flatnonzero(weights).tolist())
+    printed = [rule for rule in paths_to_rules(tree.to_tree()).rules if rule.counts]
+    assert paths.rules(leaves) == tuple(replace(rule, counts=()) for rule in printed)
+    assert weights[leaves].tolist() == [max(dict(rule.counts).values()) for rule in printed]
+
+
+@pytest.mark.parametrize("method", ["id3", "c45", "cart"])
+def test_later_rounds_find_what_a_small_sample_missed(monkeypatch, method):
+    monkeypatch.setattr(simplifying, "SAMPLE", 100)
+    monkeypatch.setattr(simplifying, "FIRST_PATHS", 5)
+    monkeypatch.setattr(simplifying, "MOST_CUTS", 7)
+    train, test = table(6000, 0, noise=0.03), table(4000, 1)
+    for frame in (train, test):
+        frame.loc[(frame.x > 0.98) & (frame.q == "a"), "label"] = "rare"
+    short = rulelearn.learn(train, method=method, prune=False, simplify=True)
+    assert short.rule_set.size <= 12
+    assert short.evaluate(test).accuracy > 0.99
+    assert (short.predict(test)[test.label == "rare"] == "rare").mean() > 0.7
 
 
 def test_a_clean_little_tree_loses_no_row(examples):
