@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -104,8 +105,9 @@ class Files(Relation):
             one = scan([path], self._is_hive)
             with translated(self.source):
                 size = self.engine.sql(f"SELECT count(*) FROM {one}").fetchall()[0][0]
-            for start in range(0, size or 1, rows):
-                within = f"file_row_number BETWEEN {start} AND {start + rows - 1}"
+            step = math.ceil(size / max(1, round(size / rows))) or 1  # No small batch is left over.
+            for start in range(0, size or 1, step):
+                within = f"file_row_number BETWEEN {start} AND {start + step - 1}"
                 query = f"SELECT {columns} FROM {one} WHERE {within}"
                 yield self._as_read(viewed(query, [], self.source, copy=True))
 

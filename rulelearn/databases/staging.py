@@ -22,7 +22,10 @@ from rulelearn.databases.database import aliased
 from rulelearn.databases.duck import Files, scan, translated
 from rulelearn.databases.view import HEAD_ROWS, order_of
 
-_SPACES = literal("".join(filter(str.isspace, map(chr, range(0x3001)))))
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+
+_QUICKLY = "DICTIONARY_SIZE_LIMIT 1000, WRITE_BLOOM_FILTER false"
+"""Spares the Parquet writer from indexing the values of a column of measurements."""
 
 
 class TextFiles(Files):
@@ -61,7 +64,7 @@ def staged(
 def _saved(cells: Cells, columns: Sequence[str], rows: str, path: Path) -> Path:
     query = f"SELECT {', '.join(aliased(columns))} FROM {rows}"
     with translated(cells.source):
-        cells.connection.execute(f"COPY ({query}) TO {literal(str(path))}")
+        cells.connection.execute(f"COPY ({query}) TO {literal(str(path))} ({_QUICKLY})")
     return path
 
 
@@ -152,12 +155,18 @@ def _rewritten(
         cell, number = f"c{places[name]}", f"nullif(a{places[name]}, 'NaN')"
         if name in arrays:
             return f"DATE '1970-01-01' + {number}::INTEGER" if kinds[name] == "date" else number
-        return f"trim({cell}, {_SPACES})" if cells.is_text else cell
+        return _stripped(cell) if cells.is_text else cell
 
     if arrays:
         cells.connection.register("numbers", {f"a{places[n]}": a for n, a in arrays.items()})
     rows = "cells POSITIONAL JOIN numbers" if arrays else "cells"
     return _saved(cells, list(map(column, names)), rows, path)
+
+
+def _stripped(cell: str) -> str:
+    """As `str.strip`. A trim of so many characters is slow, so only cells that need it get it."""
+    is_odd = f"regexp_matches(trim({cell}), {literal(f'^[{_SPACES}]|[{_SPACES}]$')})"
+    return f"CASE WHEN {is_odd} THEN trim({cell}, {literal(_SPACES)}) ELSE trim({cell}) END"
 
 
 def summed_up(notes: Iterable[str]) -> list[str]:

@@ -57,6 +57,7 @@ SAVED = {
     "line ends in quotes": sheet(note='"one\n""two"",\nthree\n"').encode(),
     "stray quotes": sheet(note='a 5" disk').encode(),
     "padded": sheet(", ", note="x\t").encode(),
+    "padded with wide spaces": sheet(note="\u3000红\u00a0桃 \t ").encode(),
     "empty last column": sheet().replace("\n", ",\n").encode(),
     "repeated header": with_line(sheet(), 2000, "price,day,note,label\n,,,\n").encode(),
     "a stray word": with_line(sheet(), 2000, "unknown,?,#1,gut").encode(),
