@@ -18,6 +18,8 @@ from rulelearn.data.readers.text import read_text, source_name
 from rulelearn.data.reading import Reading
 from rulelearn.data.table import Kind, Table
 from rulelearn.errors import RulelearnError, suggestion
+from rulelearn.language.printed import read_printed
+from rulelearn.language.rules import RuleSet
 from rulelearn.learners.methods import Learned, learn_from
 from rulelearn.learners.options import Options
 from rulelearn.model import Model
@@ -87,11 +89,14 @@ def load(
 
 
 def _parsed(text: str, source: str, target: str | None) -> Model:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    may_be_rules = not source.lower().endswith(".tree")
+    if found := read_printed(text, source, may_be_rules):
+        return Model(Learned(found) if isinstance(found, RuleSet) else Learned(tree=found))
     from rulelearn.language.parsing import parse_rules
     from rulelearn.language.tree_parsing import is_tree_text, parse_tree
 
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    if not source.lower().endswith(".tree"):
+    if may_be_rules:
         try:
             return Model(Learned(parse_rules(text, source)))
         except RulelearnError:

@@ -69,20 +69,25 @@ class Applier:
     def kinds(self) -> Mapping[str, Kind]:
         """The columns that the rules read, and as what."""
         flat = self._flat_tree
-        return flat.kinds if flat else column_kinds(self.rule_set)
+        return flat.kinds if flat else column_kinds(self._decider)
 
     @cached_property
     def _words(self) -> Mapping[str, set[Value]]:
         """The values that each column is compared with."""
         if flat := self._flat_tree:
             return {c.name: set(c.values) for c in flat.inputs if isinstance(c, Categories)}
-        return operands(self.rule_set)
+        return operands(self._decider)
 
     @property
     def _flat_tree(self) -> FlatTree | None:
         """A learned tree's arrays, which apply it without building its rules."""
         rules, tree = self._learned.rules, self._learned.tree
         return tree if rules is None and not isinstance(tree, Tree) else None
+
+    @property
+    def _decider(self) -> RuleSet | Tree:
+        """A tree decides rows without the work of writing its paths as rules."""
+        return (self._learned.rules is None and self.tree) or self.rule_set
 
     def table(
         self,
@@ -116,7 +121,7 @@ class Applier:
         """What the rules say of each row of a table made by `table`."""
         if flat := self._flat_tree:
             return flat.predict(table)
-        return conclude(self.rule_set, table, deciding_rule(self.rule_set, table))
+        return conclude(self._decider, table, deciding_rule(self._decider, table))
 
     def shares(self, table: Table) -> NDArray[np.float64]:
         """`predict_proba` for a table made by `table`."""

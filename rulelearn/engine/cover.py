@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any, cast
@@ -15,8 +15,10 @@ from rulelearn.data.table import Categories, Kind, Numbers, Rows, Series, Table,
 from rulelearn.engine.arithmetic import compute
 from rulelearn.errors import RulelearnError
 from rulelearn.language.conditions import (
+    Atom,
     Comparison,
     Condition,
+    Conjunction,
     Membership,
     Missing,
     Or,
@@ -25,20 +27,24 @@ from rulelearn.language.conditions import (
 )
 from rulelearn.language.merging import COMPARE
 from rulelearn.language.rules import Assignment, Counts, Equation, Rule, RuleSet
-from rulelearn.language.terms import Column, Value, leaves
+from rulelearn.language.trees import Node, Tree
+from rulelearn.language.terms import Column, Formula, Value, leaves
 
 NO_RULE = -1
 
 Mask = NDArray[np.bool_]
 
+_Branch = tuple[int, Conjunction, int]
+"""Its depth, its conditions, and its verdict on the rows that meet them and all above."""
+
 
 def holds(condition: Condition, table: Table, rows: Rows = slice(None)) -> Mask:
     """For each of the rows, whether it meets the condition."""
     match condition:
-        case Missing(Column(name), negated):
-            return np.asarray(table[name].take(rows).missing != negated)
         case Comparison(Column(name)) | Membership(Column(name)):
             return _passes(condition, table[name], rows)
+        case Missing(Column(name), negated):
+            return np.asarray(table[name].take(rows).missing != negated)
         case Score(votes, operator, value):
             score = sum(weight * holds(test, table, rows) for test, weight in votes)
             return np.asarray(COMPARE[operator](score, value))
@@ -61,7 +67,7 @@ def _passes(test: Comparison | Membership, column: Series, rows: Rows) -> Mask:
         else:
             passing[:-1] = COMPARE[operator](np.array(column.values), values[0])
         passing[-1] = test.or_missing
-        return np.asarray(passing[column.codes[rows]])
+        return passing.take(column.codes[rows])
     cells = column.numbers[rows]
     kinds = date if column.are_dates else int | float
     numbers = [as_number(cast(Any, value)) for value in values if isinstance(value, kinds)]
@@ -72,32 +78,67 @@ def _passes(test: Comparison | Membership, column: Series, rows: Rows) -> Mask:
     return np.asarray(passed | np.isnan(cells) if test.or_missing else passed)
 
 
-def deciding_rule(rule_set: RuleSet, table: Table) -> NDArray[np.int32]:
-    """For each row, the index in `with_default` of the first rule that holds, or `NO_RULE`.
+def deciding_rule(model: RuleSet | Tree, table: Table) -> NDArray[np.int32]:
+    """For each row, the index in `with_default` of the first rule or leaf that holds, or else
+    `NO_RULE`."""
+    if isinstance(model, RuleSet):
+        return _routed(_as_branches(model.with_default), table)
+    depths = [*model.depths(), 0]
+    branches = (
+        (depths[index], node.conditions, index if node.conclusion else NO_RULE)
+        for index, node in enumerate(model.with_default)
+    )
+    return _routed(branches, table)
 
-    Neighbouring rules share the work on the conditions that they share, as a tree's paths do.
-    """
+
+def _routed(branches: Iterable[_Branch], table: Table) -> NDArray[np.int32]:
+    """Take the rows down the branches, which come depth first. A row stops at its first verdict."""
     decided = np.full(len(table), NO_RULE, np.int32)
-    tested: list[Condition] = []
-    passing = [np.arange(len(table))]
-    for index, lasting in enumerate(_lasting(rule_set.with_default)):
-        shared = next((n for n, old in enumerate(tested) if old not in lasting), len(tested))
-        del tested[shared:], passing[shared + 1 :]
-        passing[-1] = rows = passing[-1][decided[passing[-1]] == NO_RULE]
-        for condition in sorted(lasting.keys() - tested, key=lasting.__getitem__, reverse=True):
+    reaching = [np.arange(len(table))]
+    for depth, conditions, verdict in branches:
+        rows = reaching[depth]
+        if len(rows) and len(reaching) > depth + 1:  # An earlier sibling took some.
+            reaching[depth] = rows = rows.compress(decided[rows] == NO_RULE)
+        for condition in conditions:
             if len(rows):
-                rows = rows[holds(condition, table, rows)]
-            tested.append(condition)
-            passing.append(rows)
-        decided[rows] = index
+                rows = rows.compress(holds(condition, table, rows))
+        if verdict != NO_RULE:
+            decided[rows] = verdict
+        reaching[depth + 1 :] = [rows]
     return decided
 
 
-def _lasting(rules: Sequence[Rule]) -> list[dict[Condition, int]]:
+def _as_branches(rules: Sequence[Rule]) -> Iterator[_Branch]:
+    """Neighbouring rules share the conditions that they have in common, as a tree's paths do."""
+    conditions, numbered = _numbered(rules)
+    path: list[int] = []
+    for index, lasting in enumerate(_lasting(numbered)):
+        del path[next((n for n, old in enumerate(path) if old not in lasting), len(path)) :]
+        for new in sorted(lasting.keys() - path, key=lasting.__getitem__, reverse=True):
+            if lasting[new] > 1:
+                yield len(path), (conditions[new],), NO_RULE
+                path.append(new)
+        yield len(path), tuple(conditions[own] for own in lasting if own not in path), index
+
+
+def _numbered(rules: Sequence[Rule]) -> tuple[list[Condition], list[list[int]]]:
+    """The different conditions, and each rule's as places among them."""
+    places: dict[Condition, int] = {}
+    by_id = {id(c): places.setdefault(c, len(places)) for c in _distinct_conditions(rules)}
+    return list(places), [[by_id[id(c)] for c in rule.conditions] for rule in rules]
+
+
+def _distinct_conditions(rules: Iterable[Rule | Node]) -> Iterable[Condition]:
+    """Each object once. A tree's paths share most of theirs, and identity is quick to tell."""
+    return {id(c): c for rule in rules for c in rule.conditions}.values()
+
+
+def _lasting(rules: list[list[int]]) -> list[dict[int, int]]:
     """For each rule's conditions, how many rules in a row have them from there on."""
-    found: list[dict[Condition, int]] = [{}]
-    for rule in reversed(rules):
-        found.append({condition: found[-1].get(condition, 0) + 1 for condition in rule.conditions})
+    found: list[dict[int, int]] = [{}]
+    for conditions in reversed(rules):
+        later = found[-1]
+        found.append({condition: later.get(condition, 0) + 1 for condition in conditions})
     return found[:0:-1]
 
 
@@ -121,45 +162,52 @@ def with_counts(rule_set: RuleSet, table: Table) -> RuleSet:
     return RuleSet(tuple(rules[: len(rule_set.rules)]), rule_set.default and rules[-1])
 
 
-def conclude(rule_set: RuleSet, table: Table, decided: NDArray[np.int32]) -> Series:
+def conclude(model: RuleSet | Tree, table: Table, decided: NDArray[np.int32]) -> Series:
     """What the deciding rules say of each row; missing where no rule holds."""
-    name = rule_set.target or ""
-    conclusions = [rule.conclusion for rule in rule_set.with_default]
-    if not rule_set.is_quantity:
-        return Categories.of(name, decided, [cast(Assignment, c).value for c in conclusions])
-    numbers = np.full(len(table), np.nan)
-    order = np.argsort(decided, kind="stable")
-    groups = np.split(order, np.searchsorted(decided[order], np.arange(len(conclusions))))
-    for conclusion, rows in zip(conclusions, groups[1:], strict=True):
-        numbers[rows] = _computed(cast(Equation, conclusion), table, rows)
+    name = model.target or ""
+    conclusions = [rule.conclusion for rule in model.with_default]
+    if not model.is_quantity:
+        return Categories.of(name, decided, [c and cast(Assignment, c).value for c in conclusions])
+    formulas = [cast(Equation, c).formula if c else np.nan for c in conclusions]
+    constants = [formula if isinstance(formula, int | float) else np.nan for formula in formulas]
+    numbers = np.array([*constants, np.nan], float)[decided]
+    if computed := [n for n, formula in enumerate(formulas) if formula is not constants[n]]:
+        order = np.argsort(decided, kind="stable")
+        starts = np.searchsorted(decided[order], np.arange(len(formulas) + 1))
+        for index in computed:
+            rows = order[starts[index] : starts[index + 1]]
+            numbers[rows] = _computed(formulas[index], table, rows)
     return Numbers(name, numbers)
 
 
-def _computed(equation: Equation, table: Table, rows: Rows) -> NDArray[np.float64]:
-    return compute(equation.formula, lambda leaf: cast(Numbers, table[leaf.name]).numbers[rows])
+def _computed(formula: Formula, table: Table, rows: Rows) -> NDArray[np.float64]:
+    return compute(formula, lambda leaf: cast(Numbers, table[leaf.name]).numbers[rows])
 
 
-def operands(rule_set: RuleSet) -> dict[str, set[Value]]:
+def operands(model: RuleSet | Tree) -> dict[str, set[Value]]:
     """The values that the rules compare each column with."""
     found: dict[str, set[Value]] = defaultdict(set)
-    for test in tests({condition for rule in rule_set.rules for condition in rule.conditions}):
+    for test in tests(_distinct_conditions(model.with_default)):
         if isinstance(test, Comparison | Membership):
             values = test.values if isinstance(test, Membership) else [cast(Value, test.value)]
             found[cast(Column, test.subject).name].update(values)
     return dict(found)
 
 
-def column_kinds(rule_set: RuleSet) -> dict[str, Kind]:
+def column_kinds(model: RuleSet | Tree) -> dict[str, Kind]:
     """How the rules use each column that they read, in order of first use."""
-    uses: dict[str, set[Kind]] = {}
-    for rule in rule_set.with_default:
-        for test in tests(rule.conditions):
-            if isinstance(test, Comparison | Membership | Missing):
-                uses.setdefault(cast(Column, test.subject).name, set()).update(_kinds(test))
+    uses: dict[str, set[Kind]] = defaultdict(set)
+    seen: set[int] = set()
+    for rule in model.with_default:
+        if new := [condition for condition in rule.conditions if id(condition) not in seen]:
+            seen.update(map(id, new))
+            for test in tests(new):
+                if not isinstance(test, Atom):
+                    uses[cast(Column, test.subject).name].update(_kinds(test))
         if isinstance(rule.conclusion, Equation):
             for leaf in leaves(rule.conclusion.formula):
                 if isinstance(leaf, Column):
-                    uses.setdefault(leaf.name, set()).add("number")
+                    uses[leaf.name].add("number")
     return {name: _one_kind(name, kinds) for name, kinds in uses.items()}
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Mapping
-from functools import cache
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -51,11 +50,12 @@ def _links(tree: Tree) -> nx.DiGraph:
 def paths_to_rules(tree: Tree) -> RuleSet:
     """A rule for each path from the root to a leaf, with repeated tests on a column merged."""
     paths: dict[int, _Path | None] = {0: _Path({}, {})}
-    branch_of = cache(_branch)
+    conjunctions = {id(node.conditions): node.conditions for node in tree.nodes}
+    branches = {key: _branch(conditions) for key, conditions in conjunctions.items()}
     rules = []
     for parent, child in nx.dfs_edges(_links(tree), 0):
         above, node = paths[parent], tree.nodes[child]
-        branch = branch_of(node.conditions)
+        branch = branches[id(node.conditions)]
         path = None if above is None or branch is None else above.extended(branch)
         if node.conclusion is None:
             paths[child] = path

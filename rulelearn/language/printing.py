@@ -32,6 +32,8 @@ def term_text(term: Term) -> str:
     match term:
         case str():
             return term if is_plain(term) else quote(term, '"')
+        case int() | float():
+            return str(term)
         case Variable(name):
             return f"?{name}"
         case date():
@@ -71,7 +73,7 @@ def formula_text(formula: Formula, context: int = _SUM) -> str:
 
 def counts_text(counts: Counts) -> str:
     """` [high: 37, low: 2]`, or nothing."""
-    listed = ", ".join(f"{term_text(value)}: {count}" for value, count in counts)
+    listed = ", ".join([f"{term_text(value)}: {count}" for value, count in counts])
     return f" [{listed}]" if counts else ""
 
 
@@ -124,28 +126,26 @@ class Notation:
         return self.condition(conclusion)
 
     def conjunction(self, conditions: Conjunction) -> str:
-        match conditions:
-            case (Or(branches),):
-                return self._alternatives(branches)
+        if len(conditions) == 1 and isinstance(conditions[0], Or):
+            return self._alternatives(conditions[0].branches)
         if (texts := self.texts) is None:
             return self.and_.join(map(self.condition, conditions))
-        known = (texts.get(id(c)) or texts.setdefault(id(c), self.condition(c)) for c in conditions)
+        known = [texts.get(id(c)) or texts.setdefault(id(c), self.condition(c)) for c in conditions]
         return self.and_.join(known)
 
     def condition(self, condition: Condition) -> str:
         match condition:
+            case Comparison(subject, operator, value):
+                text = f"{self._subject(subject)} {self._operator(operator)} {_right(value)}"
+                return self._or_missing(text, subject) if condition.or_missing else text
+            case Membership(subject, values, negated):
+                operator = self.not_in if negated else self.in_
+                text = f"{self._subject(subject)} {operator} {{{self._terms(values)}}}"
+                return self._or_missing(text, subject) if condition.or_missing else text
             case Atom(predicate, arguments):
                 listed = f"({self._terms(arguments)})" if arguments else ""
                 is_marked = predicate in self.backquoted
                 return (quote(predicate, "`") if is_marked else name_text(predicate)) + listed
-            case Comparison(subject, or_missing=True) | Membership(subject, or_missing=True):
-                test = self.condition(replace(condition, or_missing=False))
-                return f"({test}{self.or_}{self._subject(subject)} IS MISSING)"
-            case Comparison(subject, operator, value):
-                return f"{self._subject(subject)} {self._operator(operator)} {_right(value)}"
-            case Membership(subject, values, negated):
-                operator = self.not_in if negated else self.in_
-                return f"{self._subject(subject)} {operator} {{{self._terms(values)}}}"
             case Missing(subject, negated):
                 return f"{self._subject(subject)} IS {'NOT ' * negated}MISSING"
             case Score(votes, operator, value):
@@ -157,6 +157,9 @@ class Notation:
                 return f"{self.not_}({self.condition(test)})"
             case Or(branches):
                 return f"({self._alternatives(branches)})"
+
+    def _or_missing(self, test: str, subject: Subject) -> str:
+        return f"({test}{self.or_}{self._subject(subject)} IS MISSING)"
 
     def _alternatives(self, branches: tuple[Conjunction, ...]) -> str:
         texts = ((self.conjunction(branch), len(branch)) for branch in branches)
@@ -180,20 +183,17 @@ class Notation:
         return [f"ELSE {self.rule(default)}"] if default else []
 
     def _heading(self, tree: Tree) -> Iterator[str]:
-        match next((node.conclusion for node in tree.nodes if node.conclusion), None) or (
-            tree.default and tree.default.conclusion
-        ):
-            case Equation(column):
-                yield f"QUANTITY {name_text(column)}"
-            case Assignment(column) if column != DEFAULT_TARGET and not tree.default:
-                yield f"TARGET {name_text(column)}"
+        if (target := tree.target) is None:
+            return
+        if tree.is_quantity:
+            yield f"QUANTITY {name_text(target)}"
+        elif target != DEFAULT_TARGET and not tree.default:
+            yield f"TARGET {name_text(target)}"
 
     def _branches(self, tree: Tree) -> Iterator[str]:
-        depths = [-1]
-        parents = {node.parent for node in tree.nodes}
+        depths, parents = tree.depths(), {node.parent for node in tree.nodes}
         for index, node in enumerate(tree.nodes[1:], 1):
-            depths.append(depths[node.parent] + 1)
-            line = "|   " * depths[index] + self.conjunction(node.conditions)
+            line = "|   " * (depths[index] - 1) + self.conjunction(node.conditions)
             if node.conclusion:
                 yield f"{line}: {_outcome(node.conclusion)}{counts_text(node.counts)}"
             else:
@@ -211,7 +211,7 @@ def _outcome(conclusion: Assignment | Equation) -> str:
 
 
 def _right(value: Term | Chain | Call) -> str:
-    if not isinstance(value, Chain | Call):
+    if not isinstance(value, (Chain, Call)):
         return term_text(value)
     # Without a variable or a bracket, `2*3` would be read as a word.
     has_variable = any(isinstance(leaf, Variable) for leaf in terms.leaves(value))

@@ -67,11 +67,14 @@ class RuleSet(Printable):
     @property
     def target(self) -> str | None:
         """The column concluded, or None for rules about predicates."""
-        match self.with_default:
-            case (Rule(conclusion=Assignment(column) | Equation(column)), *_):
-                return column
-        return None
+        first = self._first
+        return first.column if isinstance(first, Assignment | Equation) else None
 
     @property
     def is_quantity(self) -> bool:
-        return any(isinstance(rule.conclusion, Equation) for rule in self.with_default[:1])
+        return isinstance(self._first, Equation)
+
+    @property
+    def _first(self) -> Conclusion | None:
+        rule = self.rules[0] if self.rules else self.default
+        return rule.conclusion if rule else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rulelearn.language.conditions import Conjunction, Printable
-from rulelearn.language.rules import Assignment, Counts, Equation, Rule
+from rulelearn.language.rules import Assignment, Conclusion, Counts, Equation, Rule
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -34,6 +34,31 @@ class Tree(Printable):
 
     nodes: tuple[Node, ...]
     default: Rule | None = None
+
+    @property
+    def with_default(self) -> tuple[Node | Rule, ...]:
+        """The nodes, and the ELSE last."""
+        return (*self.nodes, self.default) if self.default else self.nodes
+
+    @property
+    def target(self) -> str | None:
+        """The column concluded, or None without any leaf or ELSE."""
+        return first.column if isinstance(first := self._first, Assignment | Equation) else None
+
+    @property
+    def is_quantity(self) -> bool:
+        return isinstance(self._first, Equation)
+
+    @property
+    def _first(self) -> Conclusion | None:
+        return next((node.conclusion for node in self.with_default if node.conclusion), None)
+
+    def depths(self) -> list[int]:
+        """Each node's distance from the root."""
+        found = [0] * len(self.nodes)
+        for index, node in enumerate(self.nodes[1:], 1):
+            found[index] = found[node.parent] + 1
+        return found
 
     def to_networkx(self) -> nx.DiGraph:
         """A graph with node 0 as its root. See `rulelearn.language.graphs` for the attributes."""
