@@ -13,6 +13,7 @@ from rulelearn.applying import in_memory
 from rulelearn.data.examples import Examples
 from rulelearn.data.facts import Facts
 from rulelearn.data.locations import lives_elsewhere
+from rulelearn.data.readers.duck import reading_on
 from rulelearn.data.readers.sources import Data, read_data
 from rulelearn.data.readers.text import read_text, source_name
 from rulelearn.data.reading import Reading
@@ -48,26 +49,31 @@ def learn_with_log(data: Any, given: dict[str, Any], log: Log) -> Model:
     kinds: dict[str, Kind] = dict.fromkeys(options.categorical, "value")
     of_reading = {name: given[name] for name in READING_OPTIONS if name in given}
     reading = Reading(**of_reading, ignore=options.ignore, kinds=kinds)
+    with reading_on(options.threads):
+        return Model(_learned(data, reading, options, log), log.summary)
+
+
+def _learned(data: Any, reading: Reading, options: Options, log: Log) -> Learned:
     if lives_elsewhere(data, reading):
         from rulelearn import databases
 
-        return Model(databases.learn(data, reading, options, log), log.summary)
+        return databases.learn(data, reading, options, log)
     found = read_data(data, reading)
     if found is not data and not log.shows_summary:
-        _warn_of_changes(found)
-    return Model(learn_from(found, options, log), log.summary)
+        _warn_of_changes(found, stacklevel=5)
+    return learn_from(found, options, log)
 
 
 def read(data: Any, *, categorical: Sequence[str] = (), **reading: Any) -> Data:
     """Read data once, to learn from it more than once: a `Table`, `Facts` or `Examples`."""
     found = in_memory(data, Reading(**reading, kinds=dict.fromkeys(categorical, "value")))
-    _warn_of_changes(found)
+    _warn_of_changes(found, stacklevel=3)
     return found
 
 
-def _warn_of_changes(data: Data) -> None:
+def _warn_of_changes(data: Data, stacklevel: int) -> None:
     for note in data.notes if isinstance(data, Table) else ():
-        warnings.warn(note, stacklevel=4)
+        warnings.warn(note, stacklevel=stacklevel)
 
 
 def parse(text: str, *, target: str | None = None) -> Model:

@@ -21,6 +21,7 @@ from rulelearn.data.table import Categories, Kind, Series, Table
 from rulelearn.engine import evaluation
 from rulelearn.engine.cover import column_kinds, conclude, deciding_rule, operands
 from rulelearn.errors import RulelearnError
+from rulelearn.language.printing import IF_THEN
 from rulelearn.language.rules import RuleSet
 from rulelearn.language.terms import Value
 from rulelearn.language.trees import Tree
@@ -132,7 +133,8 @@ class Applier:
         return evaluation.probabilities(self.rule_set, classes, deciding_rule(self.rule_set, table))
 
     def _reasons(self, table: Table) -> Categories:
-        texts = [f"{index}: {rule}" for index, rule in enumerate(self.rule_set.rules, 1)]
+        printed = map(IF_THEN.remembering().rule, self.rule_set.rules)
+        texts = [f"{index}: {text}" for index, text in enumerate(printed, 1)]
         texts += [f"ELSE {rule}" for rule in self.rule_set.with_default[len(texts) :]]
         decided = deciding_rule(self.rule_set, table)
         return Categories.of("why", np.where(decided < 0, len(texts), decided), [*texts, "no rule"])

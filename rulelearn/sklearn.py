@@ -28,8 +28,8 @@ from rulelearn.api import learn, read
 from rulelearn.data.readers.frames import as_column, frame_columns
 from rulelearn.data.table import Categories, Series, Table
 from rulelearn.errors import RulelearnError
-from rulelearn.language.rules import Rule
 from rulelearn.learners.options import TREE_METHODS
+from rulelearn.model import Rules
 
 __all__ = ["FormulaRegressor", "RuleClassifier", "TreeClassifier"]
 
@@ -43,7 +43,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     @property
-    def rules_(self) -> tuple[Rule, ...]:
+    def rules_(self) -> Rules:
+        """The fitted model's rules in order, without the ELSE."""
         return self.model_.rules
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Any]:

@@ -35,6 +35,14 @@ def test_text_columns_and_gaps_go_in_as_they_are(estimator, penguins):
     assert (estimator.predict(pl.from_pandas(X)) == predicted).all()
 
 
+def test_rules_are_the_models_once_it_is_fitted(penguins):
+    tree = TreeClassifier(max_depth=1)
+    assert not hasattr(tree, "rules_")
+    rules = tree.fit(*penguins).rules_
+    assert [str(rule) for rule in rules] == str(tree.model_).split("\n")[:2]
+    assert rules.to_frame()["rows"].sum() == len(penguins[1])
+
+
 def test_a_pipeline_in_a_grid_search(penguins):
     steps = [
         ("fewer", FunctionTransformer(lambda X: X.drop(columns="year"))),

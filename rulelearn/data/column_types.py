@@ -6,12 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date
+from itertools import compress, filterfalse, repeat
 from typing import cast
 
 import numpy as np
 
-from rulelearn.data.spelling import MISSING_MARKS, decimal_mark, read_amount, read_day
+from rulelearn.data.spelling import (
+    MISSING_MARKS,
+    decimal_mark,
+    read_amount,
+    read_day,
+    without_clocks,
+)
 from rulelearn.data.table import Categories, Kind, Numbers, Series, as_number
 from rulelearn.errors import RulelearnError, counted, listing
 from rulelearn.language.terms import Value
@@ -29,11 +35,17 @@ MOST_CODES = 50
 MOST_LABELS = 20
 """Text in a data frame that spells no more numbers than this is taken as meant."""
 
-Meanings = dict[str, int | float | date]
+Meanings = dict[Value, int | float]
+"""The texts that could be read, each as `Numbers` holds it."""
 
 
 def tidy(column: Categories) -> Categories:
     """Text without the spaces around it; empty text and `?` are missing."""
+
+    if set(map(type, column.values)) == {str}:  # A fast path, for a word in each row.
+        text = "\0".join(("", *cast(tuple[str, ...], column.values), ""))
+        if not any(mark in text for mark in ("\0 ", " \0", "\0\0", "\0?\0")):
+            return column
 
     def tidied(value: Value) -> Value | None:
         if not isinstance(value, str):
@@ -72,10 +84,10 @@ class Typist:
     def typed_already(self, column: Series) -> Series:
         """A column from a source with types. Text stays text, unless it spells dates or more
         numbers than labels would."""
-        if isinstance(column, Numbers) or not all(isinstance(v, str) for v in column.values):
+        if isinstance(column, Numbers) or not set(map(type, column.values)) <= {str}:
             return column
         is_many = len(column.values) > MOST_LABELS
-        if not (is_many or _most(list(map(str, column.values)), read_day)):
+        if not (is_many or _most(cast(list[str], list(column.values)), read_day)):
             return column
         ordered = self._ordered(tidy(column), None)
         return column if ordered is None else ordered
@@ -87,17 +99,22 @@ class Typist:
 
     def _ordered(self, column: Categories, kind: Kind | None) -> Numbers | None:
         """The column as numbers or dates, or None where it is words."""
-        pairs = zip(cast(tuple[str, ...], column.values), column.counts().tolist(), strict=True)
-        rows = {text: count for text, count in pairs if count and text not in MISSING_MARKS}
+        counts = column.counts()
+        texts = cast(list[str], list(compress(column.values, counts.tolist())))
+        texts = list(filterfalse(MISSING_MARKS.__contains__, texts))
         is_asked = kind in ("number", "date")
-        sample = list(rows)[:: max(1, len(rows) // 200)]
+        sample = texts[:: max(1, len(texts) // 200)]
         are_dates = kind == "date" or (kind != "number" and _most(sample, read_day))
-        if not (is_asked or are_dates or _look_like_numbers(sample, len(rows), kind)):
+        if not (is_asked or are_dates or _look_like_numbers(sample, len(texts), kind)):
             return None
-        meanings = (self._days if are_dates else self._amounts)(column.name, list(rows))
-        strays = {text: count for text, count in rows.items() if text not in meanings}
+        meanings = (self._days if are_dates else self._amounts)(column.name, texts)
+        numbers = np.array([*map(meanings.get, column.values, repeat(np.nan)), np.nan], float)
+        unread = np.flatnonzero(np.isnan(numbers[:-1]) & (counts > 0)).tolist()
+        strays = {str(column.values[code]): int(counts[code]) for code in unread}
+        strays = {text: count for text, count in strays.items() if text not in MISSING_MARKS}
+        rows_read = int(counts[~np.isnan(numbers[:-1])].sum())
         wanted = "date" if are_dates else "number"
-        if strays and (kind == "value" or not _are_few(strays, rows)):
+        if strays and (kind == "value" or not _are_few(strays, len(meanings), rows_read)):
             if is_asked:
                 raise RulelearnError(
                     f"column {column.name!r} is used as {wanted}s, but it holds "
@@ -116,15 +133,15 @@ class Typist:
                 f"Took {counted(count, 'cell')} of {column.name} as missing, being no "
                 f"{wanted}: {listing(map(repr, strays), 3)}."
             )
-        numbers = [as_number(meanings.get(cast(str, text), np.nan)) for text in column.values]
-        return Numbers(column.name, np.array([*numbers, np.nan])[column.codes], are_dates)
+        return Numbers(column.name, numbers.take(column.codes), are_dates)
 
     def _amounts(self, name: str, texts: list[str]) -> Meanings:
         mark = decimal_mark(texts[:: max(1, len(texts) // 5000)]) or self.decimal
         amounts = {text: found for text in texts if (found := read_amount(text, mark or "."))}
         units = Counter(amount.unit for amount in amounts.values() if amount.unit)
         unit = max(units, key=units.__getitem__, default="")
-        amounts = {text: amount for text, amount in amounts.items() if amount.unit in ("", unit)}
+        if len(units) > 1:
+            amounts = {text: found for text, found in amounts.items() if found.unit in ("", unit)}
         if mark is None and unit not in ("$", "£", "¥"):
             for text in (text for text in amounts if "," in text or "." in text):
                 if read_amount(text, ",") not in (None, amounts[text]):
@@ -136,21 +153,21 @@ class Typist:
         return {text: amount.number for text, amount in amounts.items()}
 
     def _days(self, name: str, texts: list[str]) -> Meanings:
-        days = {text: found for text in texts if (found := read_day(text))}
-        dmy: Meanings = {text: day.dmy for text, day in days.items() if day.dmy}
-        mdy: Meanings = {text: day.mdy for text, day in days.items() if day.mdy}
-        if any(day.has_time for day in days.values()):
+        keys = dict(zip(texts, without_clocks(texts), strict=True))
+        days = {key: found for key in dict.fromkeys(keys.values()) if (found := read_day(key))}
+        dmy = {key: as_number(day.dmy) for key, day in days.items() if day.dmy}
+        mdy = {key: as_number(day.mdy) for key, day in days.items() if day.mdy}
+        if any(day.has_time for day in map(read_day, texts) if day):
             self.notes.append(f"Read {name} as dates, without the time of day.")
-        if self.dates:
-            return dmy if self.dates == "dmy" else mdy
-        if dmy != mdy and (len(dmy) == len(days)) == (len(mdy) == len(days)):
-            text = next(text for text, day in days.items() if day.dmy != day.mdy)
+        if not self.dates and dmy != mdy and (len(dmy) == len(days)) == (len(mdy) == len(days)):
+            text = next(text for text, key in keys.items() if dmy.get(key) != mdy.get(key))
             raise RulelearnError(
                 f"in column {name!r}, day and month cannot be told apart, as in {text!r}. "
                 "Give --dates dmy or --dates mdy.",
                 self.source,
             )
-        return max(dmy, mdy, key=len)
+        chosen = {"dmy": dmy, "mdy": mdy, None: max(dmy, mdy, key=len)}[self.dates]
+        return {text: chosen[key] for text, key in keys.items() if key in chosen}
 
 
 def _meaning(value: Value) -> Value:
@@ -173,8 +190,8 @@ def _look_like_numbers(sample: list[str], distinct: int, kind: Kind | None) -> b
     return 2 * sum(map(bool, amounts)) > len(sample) and not (has_words and distinct < FEW_VALUES)
 
 
-def _are_few(strays: dict[str, int], rows: dict[str, int]) -> bool:
-    """Whether the words among numbers are slips, or a few ways of saying "unknown"."""
-    numbers = len(rows) - len(strays)
-    is_rare = sum(strays.values()) <= 0.1 * sum(rows.values())
+def _are_few(strays: dict[str, int], numbers: int, rows: int) -> bool:
+    """Whether the words beside so many different numbers, in so many rows, are slips or a few ways
+    of saying "unknown"."""
+    is_rare = 9 * sum(strays.values()) <= rows
     return (numbers >= FEW_VALUES and is_rare) or (numbers > 20 and len(strays) <= 3)

@@ -14,6 +14,7 @@ from rulelearn.data.reading import Reading
 from rulelearn.errors import RulelearnError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
+PROLOG_SUFFIXES = (".pl", ".pro", ".b", ".f", ".n")
 DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 
 _TEXT_COPIES = 4
@@ -116,7 +117,7 @@ def _parquet_cells(path: Path) -> int:
     """From the footer, since a small file may hold very many rows."""
     import duckdb
 
-    from rulelearn.data.readers.cells import connect, literal
+    from rulelearn.data.readers.duck import connect, literal
 
     query = f"SELECT sum(num_values) FROM parquet_metadata({literal(glob.escape(str(path)))})"
     try:

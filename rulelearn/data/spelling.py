@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from rulelearn.language.words import read_number
@@ -21,6 +21,7 @@ _MONTH_NUMBERS = {"sept": 9} | {
     word: number for number, name in enumerate(_MONTHS.split(), 1) for word in (name, name[:3])
 }
 _TIME = r"(?P<time>,?[ T]+\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?)? ?(?:Z|UTC|[-+]\d\d:?\d*)?"
+_CLOCK = re.compile(r"[ T]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?", re.ASCII)
 _DATES = (
     r"(?P<y>\d{4})(?P<s>[-/.])(?P<m>\d\d?)(?P=s)(?P<d>\d\d?)",
     r"(?P<y>\d{4})年(?P<m>\d\d?)月(?P<d>\d\d?)日",
@@ -53,16 +54,25 @@ def _amount_pattern(decimal: str) -> re.Pattern[str]:
     )
 
 
+def match_amount(text: str, decimal: str) -> re.Match[str] | None:
+    """Its group `number` is the digits and their marks."""
+    return _amount_pattern(decimal).fullmatch(text)
+
+
 def read_amount(text: str, decimal: str) -> Amount | None:
     """The amount that the text spells with this decimal mark. `15%` is 15, and `(3)` is -3."""
-    if not (found := _amount_pattern(decimal).fullmatch(text)):
+    if not (found := match_amount(text, decimal)):
         return None
-    digits = re.sub(f"[^0-9eE+{decimal}-]", "", found["number"]).replace(",", ".")
+    opened, sign, before, late, digits, last, after = found.groups("")
+    digits = (
+        digits.replace(",", "") if decimal == "." else digits.replace(".", "").replace(",", ".")
+    )
+    if not digits.replace(".", "").isdigit():
+        digits = re.sub(f"[{_GROUP_MARKS}]", "", digits)
     if (number := read_number(digits)) is None:
         return None
-    is_negative = found["open"] or found["late"] or found["last"] or (found["sign"] or "+") != "+"
-    unit = (found["before"] or "") + (found["after"] or "").strip()
-    return Amount(-number if is_negative else number, unit)
+    is_negative = opened or late or last or sign not in ("", "+")
+    return Amount(-number if is_negative else number, before + after.strip())
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
@@ -96,6 +106,11 @@ def read_day(text: str) -> Day | None:
             has_time = bool(re.search("[1-9]", parts["time"] or ""))
             return Day(dmy, mdy, has_time) if dmy or mdy else None
     return None
+
+
+def without_clocks(texts: Iterable[str]) -> Iterator[str]:
+    """Each text with midnight for its time of day, so that few different ones are left to read."""
+    return map(partial(_CLOCK.sub, " 0:00"), texts)
 
 
 def _date(year: str, month: str, day: str) -> date | None:

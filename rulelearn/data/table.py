@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from itertools import repeat
+from operator import is_
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,12 +41,16 @@ class Categories:
     @classmethod
     def of(cls, name: str, codes: NDArray[Any], values: Sequence[Value | None]) -> Categories:
         """A column from codes into values that may be unsorted, repeated or None (missing)."""
-        ordered = tuple(sorted({value for value in values if value is not None}, key=sort_key))
-        code_of: dict[Value | None, int] = {value: code for code, value in enumerate(ordered)}
-        recode = [*(code_of.get(value, MISSING) for value in values), MISSING]
-        return cls(
-            name, np.array(recode, np.int8 if len(ordered) < 128 else np.int32)[codes], ordered
-        )
+        distinct = cast(dict[Value, None], dict.fromkeys(values))
+        distinct.pop(cast(Value, None), None)
+        are_words = set(map(type, distinct)) == {str}
+        ordered = tuple(sorted(distinct, key=str if are_words else sort_key))
+        places: Iterable[int] = range(len(ordered))
+        if ordered != tuple(values):
+            code_of: dict[Value | None, int] = dict(zip(ordered, places, strict=True))
+            places = map(code_of.get, values, repeat(MISSING))
+        recode: NDArray[Any] = np.array([*places, MISSING], "i1" if len(ordered) < 128 else "i4")
+        return cls(name, recode.take(codes), ordered)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -68,14 +74,16 @@ class Categories:
 
     def mapped(self, change: Callable[[Any], Value | None]) -> Categories:
         """The column with each value changed; values that become equal are merged."""
-        values = [change(value) for value in self.values]
-        is_same = list(map(repr, values)) == list(map(repr, self.values))
+        values = list(map(change, self.values))
+        is_same = all(map(is_, values, self.values))
         return self if is_same else Categories.of(self.name, self.codes, values)
 
     def trimmed(self) -> Categories:
         """The column without the values that no row has."""
-        used = dict(zip(self.values, self.counts().tolist(), strict=True))
-        return self.mapped(lambda value: value if used[value] else None)
+        if (counts := self.counts()).all():
+            return self
+        kept = [value if rows else None for value, rows in zip(self.values, counts, strict=True)]
+        return Categories.of(self.name, self.codes, kept)
 
     def counts(self, weights: NDArray[np.float64] | None = None) -> NDArray[Any]:
         """The rows, or their weight, with each value."""
@@ -97,12 +105,15 @@ class Numbers:
     are_dates: bool = False
 
     @classmethod
-    def of(cls, name: str, cells: NDArray[Any], are_dates: bool = False) -> Numbers:
+    def of(
+        cls, name: str, cells: NDArray[Any], are_dates: bool = False, source: str = ""
+    ) -> Numbers:
         """A column from any numeric array. An infinite cell is an error."""
         numbers = np.ascontiguousarray(cells, np.float64)
         if np.isinf(numbers).any():
             row = int(np.isinf(numbers).argmax()) + 1
-            raise RulelearnError(f"column {name!r} is infinite in row {row}. Empty such cells.")
+            message = f"column {name!r} is infinite in row {row}. Empty such cells."
+            raise RulelearnError(message, source)
         return cls(name, numbers, are_dates)
 
     def __len__(self) -> int:

@@ -13,7 +13,8 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-from rulelearn.data.readers.cells import Cells, check_names, connect, literal
+from rulelearn.data.readers.cells import Cells, check_names
+from rulelearn.data.readers.duck import connect, literal
 from rulelearn.databases.database import Database, Field, Held, Query, aliased, first_line
 from rulelearn.errors import RulelearnError, listing
 from rulelearn.output.sql.dialects import Sql, call, cast, dialect_named

@@ -12,7 +12,8 @@ from urllib.parse import unquote
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from rulelearn.data.readers.cells import Cells, literal
+from rulelearn.data.readers.cells import Cells
+from rulelearn.data.readers.duck import literal
 from rulelearn.databases.database import Database, Field, Held, Query, aliased, first_line
 from rulelearn.databases.duck import viewed
 from rulelearn.errors import RulelearnError

@@ -8,7 +8,8 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import functions, types
 
-from rulelearn.data.readers.cells import Cells, check_names, connect
+from rulelearn.data.readers.cells import Cells, check_names
+from rulelearn.data.readers.duck import connect
 from rulelearn.databases.database import Database, Field, Held, Query, aliased, first_line
 from rulelearn.errors import RulelearnError
 from rulelearn.output.sql.dialects import dialect_named

@@ -13,7 +13,8 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 
-from rulelearn.data.readers.cells import Cells, literal
+from rulelearn.data.readers.cells import Cells
+from rulelearn.data.readers.duck import literal
 from rulelearn.data.readers.sources import check_same_columns
 from rulelearn.data.reading import Reading
 from rulelearn.data.table import Kind, Numbers, Series, as_number, find_name

@@ -27,8 +27,8 @@ from rulelearn.language.conditions import (
 )
 from rulelearn.language.merging import COMPARE
 from rulelearn.language.rules import Assignment, Counts, Equation, Rule, RuleSet
-from rulelearn.language.trees import Node, Tree
 from rulelearn.language.terms import Column, Formula, Value, leaves
+from rulelearn.language.trees import Node, Tree
 
 NO_RULE = -1
 
@@ -167,7 +167,8 @@ def conclude(model: RuleSet | Tree, table: Table, decided: NDArray[np.int32]) ->
     name = model.target or ""
     conclusions = [rule.conclusion for rule in model.with_default]
     if not model.is_quantity:
-        return Categories.of(name, decided, [c and cast(Assignment, c).value for c in conclusions])
+        said = [c.value if isinstance(c, Assignment) else None for c in conclusions]
+        return Categories.of(name, decided, said)
     formulas = [cast(Equation, c).formula if c else np.nan for c in conclusions]
     constants = [formula if isinstance(formula, int | float) else np.nan for formula in formulas]
     numbers = np.array([*constants, np.nan], float)[decided]

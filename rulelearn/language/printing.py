@@ -101,19 +101,23 @@ class Notation:
             case RuleSet((Rule((), Equation() as formula, ()),), None):
                 return self.conclusion(formula)
         overloaded = frozenset(name for name, *_ in second_arities(rule_set.rules))
-        notation = replace(self, backquoted=overloaded)
-        if rule_set.target is not None:
-            notation = replace(self, texts={})
+        notation = replace(self, backquoted=overloaded).remembering()
         lines = [*map(notation.rule, rule_set.rules), *self._else(rule_set.default)]
         if rule_set.is_quantity and rule_set.target is not None:
             lines.insert(0, f"QUANTITY {name_text(rule_set.target)}")
         return "\n".join(lines)
 
+    def remembering(self) -> Notation:
+        """The notation for printing many rules, which must outlive it."""
+        return replace(self, texts={})
+
     def tree(self, tree: Tree) -> str:
         return "\n".join([*self._heading(tree), *self._branches(tree), *self._else(tree.default)])
 
     def rule(self, rule: Rule) -> str:
-        notation = replace(self, quoted=words) if (words := variable_like(rule)) else self
+        notation = self
+        if words := variable_like(rule):
+            notation = replace(self, quoted=words, texts=None)
         outcome = notation.conclusion(rule.conclusion) + counts_text(rule.counts)
         if not rule.conditions:
             return outcome

@@ -14,9 +14,10 @@ from rulelearn.language.rules import Assignment, Rule
 def rules_frame(rules: Sequence[Rule], backend: Any) -> Any:
     """Each rule's text and size, its training rows, and the share of those that it gets right."""
     rows = [sum(count for _, count in rule.counts) for rule in rules]
+    notation = IF_THEN.remembering()
     columns = {
         "rule": list(range(1, len(rules) + 1)),
-        "conditions": [IF_THEN.conjunction(rule.conditions) for rule in rules],
+        "conditions": [notation.conjunction(rule.conditions) for rule in rules],
         "conclusion": [str(rule.conclusion) for rule in rules],
         "size": [len(rule.conditions) for rule in rules],
         "rows": [float(n) if rule.counts else None for rule, n in zip(rules, rows, strict=True)],

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 from typing import Any
 
 from rulelearn.engine.evaluation import ClassEvaluation, Evaluation, RuleScore
 from rulelearn.errors import counted
-from rulelearn.language.printing import term_text
-from rulelearn.language.rules import RuleSet
+from rulelearn.language.printing import IF_THEN, Notation, term_text
+from rulelearn.language.rules import Rule, RuleSet
 from rulelearn.language.terms import Value
 
 NO_RULE = "(no rule)"
 
 
-def rule_text(score: RuleScore) -> str:
+def rule_text(score: RuleScore, notation: Notation = IF_THEN) -> str:
     """The rule without its training counts, which would sit oddly beside the new ones."""
-    return "ELSE " * score.is_default + str(replace(score.rule, counts=()))
+    return "ELSE " * score.is_default + notation.rule(
+        Rule(score.rule.conditions, score.rule.conclusion)
+    )
 
 
 def size_text(rule_set: RuleSet) -> str:
@@ -34,7 +35,8 @@ def size_text(rule_set: RuleSet) -> str:
 def scores_text(evaluation: Evaluation) -> str:
     is_class = isinstance(evaluation, ClassEvaluation)
     rules = [["cover", "errors" if is_class else "RMSE", "rule"]]
-    rules += [[str(s.cover), f"{s.errors:.6g}", rule_text(s)] for s in evaluation.rules]
+    notation = IF_THEN.remembering()
+    rules += [[str(s.cover), _errors(s), rule_text(s, notation)] for s in evaluation.rules]
     if not isinstance(evaluation, ClassEvaluation):
         headline = (
             f"RMSE {evaluation.rmse:.6g}, mean absolute error {evaluation.mae:.6g}, "
@@ -49,6 +51,10 @@ def scores_text(evaluation: Evaluation) -> str:
     return f"{headline}\n\n{_confusion(evaluation)}\n\n{_aligned(rules, text_column=2)}"
 
 
+def _errors(score: RuleScore) -> str:
+    return str(score.errors) if isinstance(score.errors, int) else f"{score.errors:.6g}"
+
+
 def _confusion(evaluation: ClassEvaluation) -> str:
     predicted, recall = next(iter(evaluation.confusion.values())), evaluation.recall
     names = [NO_RULE if value is None else term_text(value) for value in predicted]
@@ -60,7 +66,12 @@ def _confusion(evaluation: ClassEvaluation) -> str:
 
 
 def _aligned(rows: Sequence[Sequence[str]], text_column: int) -> str:
-    from rich.cells import cell_len
+    def cell_len(text: str) -> int:
+        if text.isascii():
+            return len(text)
+        from rich import cells
+
+        return cells.cell_len(text)
 
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
@@ -81,8 +92,9 @@ def scores_json(evaluation: Evaluation) -> str:
             _key(actual): {_key(predicted): rows for predicted, rows in row.items()}
             for actual, row in evaluation.confusion.items()
         }
+    notation, errors = IF_THEN.remembering(), "errors" if is_class else "rmse"
     document["rules"] = [
-        {"rule": rule_text(s), "cover": s.cover, "errors" if is_class else "rmse": s.errors}
+        {"rule": rule_text(s, notation), "cover": s.cover, errors: s.errors}
         for s in evaluation.rules
     ]
     return json.dumps(document, ensure_ascii=False, indent=2)

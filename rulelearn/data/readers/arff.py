@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rulelearn.data.readers.cells import Cells
-from rulelearn.data.readers.delimited import read_rows
+from rulelearn.data.readers.delimited import csv_line, read_lines
 from rulelearn.data.table import Kind
 from rulelearn.errors import RulelearnError
 from rulelearn.language.words import NUMBER
 
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}]|%.*|[^\s,{}'"%]+|['"]""")
-_IS_PLAIN = re.compile(r"""[^\s{}'"%]*""")
+_PLAIN_CELL = r"""(?:[^\s,{}'"%]++|'[^'",\\]++')"""
+_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 _KINDS: dict[str, Kind] = {"string": "text", "date": "date"}
 _KINDS |= dict.fromkeys(("numeric", "real", "integer"), "number")
 
@@ -35,26 +35,32 @@ class _Attribute:
 def read_arff(text: str, source: str) -> Cells:
     attributes: list[_Attribute] = []
     rows, weights = [], []
-    in_data = False
+    plain_row = None
     for number, line in enumerate(text.split("\n"), 1):
+        if plain_row and plain_row.fullmatch(line):  # A fast path: but for its quotes, it is CSV.
+            rows.append(line.replace(", ", ",").replace("'", '"'))
+            weights.append(1.0)
+            continue
         try:
             if not (tokens := _tokens(line)):
                 continue
-            if in_data:
+            if plain_row:
                 cells, weight = _row(tokens, attributes)
-                rows.append(cells)
+                rows.append(csv_line(cells))
                 weights.append(weight)
             elif (keyword := tokens[0].lower()) == "@attribute":
                 attributes.append(_attribute(tokens[1:]))
             elif keyword == "@data" and attributes:
-                in_data = True
+                plain_row = re.compile(
+                    rf"(?:{_PLAIN_CELL}, ?){{{len(attributes) - 1}}}{_PLAIN_CELL}"
+                )
             elif keyword != "@relation":
                 raise _Fault("expected @relation, then @attribute lines, then @data.")
         except _Fault as fault:
             raise RulelearnError(str(fault), source, number) from None
-    if not in_data:
+    if not plain_row:
         raise RulelearnError("there is no @data line. Add it above the rows.", source)
-    cells_read = read_rows([attribute.name for attribute in attributes], rows, source)
+    cells_read = read_lines([attribute.name for attribute in attributes], rows, source)
     declared = {attribute.name: attribute.kind for attribute in attributes}
     is_weighted = any(weight != 1 for weight in weights)
     return replace(
@@ -63,8 +69,6 @@ def read_arff(text: str, source: str) -> Cells:
 
 
 def _tokens(line: str) -> list[str]:
-    if _IS_PLAIN.fullmatch(line):
-        return [word for word in line.split(",") if word]
     tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
     if "'" in tokens or '"' in tokens:
         raise _Fault("a quote is never closed. Close it, or put a backslash before it.")
@@ -97,19 +101,20 @@ def _row(tokens: list[str], attributes: list[_Attribute]) -> tuple[list[str], fl
                 raise _Fault(f"the weight {written} is not a number of zero or more.")
             weight, tokens = float(written), tokens[:-3]
     if tokens[0] == "{":
-        return list(_sparse(tokens, attributes)), weight
+        return _sparse(tokens, attributes), weight
     if len(tokens) != len(attributes):
         raise _Fault(
             f"this row has {len(tokens)} values for {len(attributes)} attributes. "
             "Write ? for a missing value, and quote one that holds a space."
         )
-    return [_unquoted(token) or "?" for token in tokens], weight
+    return [(_unquoted(t) or "?") if t[0] in "'\"" else t for t in tokens], weight
 
 
-def _sparse(tokens: list[str], attributes: list[_Attribute]) -> Iterator[str]:
-    given = dict(zip(tokens[1:-1:2], tokens[2:-1:2], strict=False))
-    known = [str(index) for index in range(len(attributes))]
-    if tokens[-1] != "}" or len(tokens) % 2 or given.keys() - known:
-        raise _Fault(f"a sparse row is {{index value, …}}, with indexes below {len(known)}.")
-    for index, attribute in zip(known, attributes, strict=True):
-        yield (_unquoted(given[index]) if index in given else attribute.zero) or "?"
+def _sparse(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
+    cells, indexes = [attribute.zero or "?" for attribute in attributes], tokens[1:-1:2]
+    are_known = all(_INDEX.fullmatch(index) and int(index) < len(cells) for index in indexes)
+    if tokens[-1] != "}" or len(tokens) % 2 or not are_known:
+        raise _Fault(f"a sparse row is {{index value, …}}, with indexes below {len(cells)}.")
+    for index, token in zip(indexes, tokens[2:-1:2], strict=True):
+        cells[int(index)] = _unquoted(token) or "?"
+    return cells

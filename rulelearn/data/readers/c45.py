@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rulelearn.data.readers.cells import Cells
-from rulelearn.data.readers.delimited import read_rows
+from rulelearn.data.readers.delimited import csv_line, read_lines
 from rulelearn.data.readers.text import read_text
 from rulelearn.data.table import Kind
 from rulelearn.errors import RulelearnError
@@ -30,17 +30,25 @@ def read_c45(path: Path, encoding: str | None) -> Cells:
     places = [list(types).index(name) for name in (*used, target)]
     rows = []
     for number, line in enumerate(read_text(rows_path, encoding).split("\n"), 1):
-        if line := re.sub(r"(?<!\\)\.$", "", _COMMENT.sub("", line).strip()):
-            cells = _COMMA.split(line)
+        if cells := _cells(line):
             if len(cells) != len(types):
                 message = (
                     f"this row has {len(cells)} values, but {names_path.name} declares "
                     f"{len(types)} with the class. Write ? for a missing value."
                 )
                 raise RulelearnError(message, str(rows_path), number)
-            rows.append([_unescaped(cells[place]) for place in places])
+            rows.append(csv_line([cells[place] for place in places]))
     declared = {name: _KINDS.get(types[name], "value") for name in (*used, target)}
-    return replace(read_rows([*used, target], rows, str(rows_path)), declared=declared)
+    return replace(read_lines([*used, target], rows, str(rows_path)), declared=declared)
+
+
+def _cells(line: str) -> list[str]:
+    """A row's values, without its comment and its final stop."""
+    if "\\" not in line:
+        line = line.partition("|")[0].strip().removesuffix(".")
+        return list(map(str.strip, line.split(","))) if line else []
+    line = re.sub(r"(?<!\\)\.$", "", _COMMENT.sub("", line).strip())
+    return list(map(_unescaped, _COMMA.split(line))) if line else []
 
 
 def _declarations(text: str, source: str) -> tuple[str, dict[str, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,16 +10,59 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from rulelearn.data.readers.cells import Cells, connect, literal
+from rulelearn.data.readers.cells import Cells
+from rulelearn.data.readers.duck import connect, literal
 from rulelearn.errors import RulelearnError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+_SAMPLE_ROWS = 2000
+
+# No guessed date format: that would settle 01/02/2024 in silence.
+_JSON = "records = true, dateformat = 'iso', timestampformat = 'iso', hive_partitioning = false"
+
+_DIGITS = "{0}::VARCHAR"
+_TEXT = (  # Text without an escape only has to lose its quotes, which is quicker than parsing it.
+    rf"""CASE WHEN prefix({_DIGITS}, '"') AND NOT contains({_DIGITS}, '\') """
+    f"""THEN replace({_DIGITS}, '"', '') ELSE {{0}} ->> '$' END"""
+)
+_STRICTLY = {
+    **dict.fromkeys(("VARCHAR", "JSON"), _TEXT),
+    **{kind: f"({_TEXT})::{kind}" for kind in ("DATE", "TIMESTAMP")},
+    **{kind: f"{_DIGITS}::{kind}" for kind in ("DOUBLE", "BOOLEAN")},
+    **{  # A cast alone would round 1.5.
+        kind: f"replace(replace({_DIGITS}, '.', 'x'), 'e', 'x')::{kind}"
+        for kind in ("BIGINT", "HUGEINT")
+    },
+}
+"""From a JSON value to each type, failing on a value of another."""
+
 
 def read_parquet(path: Path) -> Cells:
     with _explained("Parquet", str(path), path):
-        return _cells(connect(), f"read_parquet({literal(str(path))})", str(path))
+        return _cells(connect(), f"read_parquet({_named(path)})", str(path))
+
+
+def read_uniform_json(path: Path) -> Cells | None:
+    """A fast path: flat objects in UTF-8, whose keys and types are those of the first few."""
+    import duckdb
+
+    connection = connect()
+    rows = f"read_json({_named(path)}, {_JSON}, sample_size = {_SAMPLE_ROWS}"
+    try:
+        sample = connection.sql(f"FROM {rows})")
+        columns = (
+            f"{_STRICTLY[str(kind)].format(f'#{index + 1}')} AS c{index}"
+            for index, kind in enumerate(sample.types)
+        )
+        connection.execute(
+            f"CREATE TABLE cells AS SELECT {', '.join(columns)} FROM {rows}, maximum_depth = 1)"
+        )
+    except (duckdb.Error, KeyError):
+        return None
+    cells = Cells(connection, [name.strip() for name in sample.columns], str(path), is_text=False)
+    return cells if len(cells) else None
 
 
 def read_json(text: str, source: str) -> Cells:
@@ -29,16 +73,19 @@ def read_json(text: str, source: str) -> Cells:
     with TemporaryDirectory() as folder:
         path = Path(folder, "rows.json")
         path.write_text(text, encoding="utf-8", errors="replace")
-        # No guessed date format: that would settle 01/02/2024 in silence.
-        options = "records = true, sample_size = -1, dateformat = 'iso', timestampformat = 'iso'"
         with _explained("JSON Lines", source, path):
             # Into a table first, because each mention of the file has all its types found anew.
             connection.execute(
-                f"CREATE TABLE raw AS FROM read_json({literal(str(path))}, {options})"
+                f"CREATE TABLE raw AS FROM read_json({_named(path)}, {_JSON}, sample_size = -1)"
             )
     cells = _cells(connection, "raw", source)
     connection.execute("DROP TABLE raw")
     return cells
+
+
+def _named(path: Path) -> str:
+    """DuckDB takes a name for a pattern, and `t[1].pq` would be the file `t1.pq`."""
+    return literal(glob.escape(str(path.absolute())))
 
 
 @contextmanager
@@ -48,7 +95,9 @@ def _explained(form: str, source: str, path: Path) -> Iterator[None]:
     try:
         yield
     except duckdb.Error as error:
-        cause = str(error).partition("\n")[0].partition(": ")[2].replace(str(path), source)
+        cause = (
+            str(error).partition("\n")[0].partition(": ")[2].replace(str(path.absolute()), source)
+        )
         raise RulelearnError(f"this cannot be read as {form}: {cause}", source) from None
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rulelearn.data.readers.cells import Cells, check_names, connect, literal
+from rulelearn.data.readers.cells import Cells, check_names
+from rulelearn.data.readers.duck import connect, literal
 from rulelearn.data.readers.layout import LONGEST_LINE, Layout, find_layout
+from rulelearn.data.readers.spaced import single_spaced
 from rulelearn.errors import RulelearnError
 
 
@@ -22,7 +22,7 @@ def read_delimited(text: str, source: str, layout: Layout | None = None, before:
 
     layout = layout or find_layout(text, source)
     check_names(layout.names, source, layout.header_lines)
-    start = 0
+    text, start = single_spaced(text) if layout.separator == " " else text, 0
     for _ in range(layout.header_lines):
         start = text.find("\n", start) + 1 or len(text)
     cells = Cells(connect(), layout.names, source, layout.decimal)
@@ -40,19 +40,24 @@ def read_delimited(text: str, source: str, layout: Layout | None = None, before:
 
 def read_rows(names: Sequence[str], rows: Iterable[Sequence[str]], source: str) -> Cells:
     """Rows of text from a format that states its own columns."""
-    return read_delimited(as_csv(rows), source, Layout(",", list(names), 0, ".", False))
+    return read_lines(names, map(csv_line, rows), source)
 
 
-def as_csv(rows: Iterable[Sequence[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
-    return text.getvalue()
+def read_lines(names: Sequence[str], lines: Iterable[str], source: str) -> Cells:
+    """Rows that are already lines of CSV."""
+    return read_delimited("\n".join(lines), source, Layout(",", list(names), 0, ".", False))
+
+
+def csv_line(cells: Sequence[str]) -> str:
+    """Each cell in quotes."""
+    if '"' in "".join(cells):
+        cells = [cell.replace('"', '""') for cell in cells]
+    return '"' + '","'.join(cells) + '"'
 
 
 def _rows_query(path: Path, layout: Layout) -> str:
     columns = [f"c{index}" for index in range(len(layout.names))]
     types = ", ".join(f"{column}: 'VARCHAR'" for column in columns)
-    filled = ", ".join(f"nullif(trim({column}), '')" for column in columns)
     query = f"""
         FROM read_csv(
             {literal(str(path))}, columns = {{{types}}}, delim = {literal(layout.separator)},
@@ -60,7 +65,7 @@ def _rows_query(path: Path, layout: Layout) -> str:
             new_line = '\\n', strict_mode = true, max_line_size = {LONGEST_LINE},
             store_rejects = true
         )
-        WHERE coalesce({filled}) IS NOT NULL
+        WHERE (ascii({columns[-1]}) BETWEEN 33 AND 126 OR trim(concat({", ".join(columns)})) != '')
     """
     if layout.repeats_header:
         pairs = zip(columns[:8], layout.names, strict=False)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Hashable, Mapping, Sequence, Sized
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,15 @@ import numpy as np
 from rulelearn.data.column_types import Typist
 from rulelearn.data.readers.cells import check_names, wanted_kinds
 from rulelearn.data.reading import Reading
-from rulelearn.data.table import Categories, Numbers, Series, Table, Tuples, as_number, tuple_names
+from rulelearn.data.table import (
+    Categories,
+    Numbers,
+    Series,
+    Table,
+    Tuples,
+    as_number,
+    tuple_names,
+)
 from rulelearn.errors import RulelearnError
 from rulelearn.language.numbers import LARGEST_WHOLE, plain
 from rulelearn.language.terms import Value
@@ -85,6 +95,8 @@ def _from_series(name: str, series: Any) -> Series:
     import narwhals as nw
 
     dtype = series.dtype
+    if dtype == nw.Date and not series.implementation.is_pandas_like():
+        return as_column(name, series.to_numpy())
     if dtype == nw.Datetime:
         return as_column(name, series.dt.replace_time_zone(None).to_numpy())
     if dtype.is_float() or (dtype.is_integer() and _fit_floats(series.drop_nulls())):
@@ -106,16 +118,24 @@ def _from_pandas(name: str, series: Any, is_categorical: bool) -> Series:
         codes, distinct = series.factorize()
     except TypeError:
         return _from_objects(name, series.tolist())
-    column = _from_objects(name, [*distinct, None]).take(codes)
+    column = _from_objects(name, [*distinct.tolist(), None]).take(codes)
     return column.as_categories() if is_categorical else column
 
 
 def _from_objects(name: str, cells: list[Any]) -> Series:
-    if any(kind.__hash__ is None for kind in set(map(type, cells))):  # Lists and the like.
+    kinds = set(map(type, cells))
+    if kinds <= {int, float, np.float64, NoneType}:
+        with suppress(OverflowError):
+            array = np.array(cells, float)
+            if int not in kinds or not (np.abs(array) >= LARGEST_WHOLE).any():
+                return Numbers.of(name, array)
+    if any(kind.__hash__ is None for kind in kinds):  # Lists and the like.
         cells = [cell if isinstance(cell, Hashable) else str(cell) for cell in cells]
-    codes_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
-    codes = np.fromiter(map(codes_of.__getitem__, cells), np.intp, len(cells))
-    values = [_value(cell) for cell in codes_of]
+    if kinds - {NoneType} == {str}:
+        return Categories.of(name, np.arange(len(cells)), cells)
+    distinct = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    codes = np.fromiter(map(distinct.__getitem__, cells), np.intp, len(cells))
+    values = [cell if type(cell) is str else _value(cell) for cell in distinct]
     for kind in (int | float, date):
         if all(value is None or isinstance(value, kind) for value in values):
             held = [np.nan if value is None else as_number(value) for value in values]  # type: ignore[arg-type]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from rulelearn.data.readers.spaced import is_spaced, single_spaced
 from rulelearn.data.spelling import decimal_mark, read_amount
 from rulelearn.errors import RulelearnError
 
@@ -44,15 +45,7 @@ class Layout:
 
 def find_layout(text: str, source: str) -> Layout:
     """The layout, from the first rows. A title or notes above the header are passed over."""
-    samples = {
-        mark: _records(text, mark, source) for mark in SEPARATORS if mark in text[:LONGEST_LINE]
-    }
-    declared = re.match(r'"?sep=(.)"?\n', text)
-    if declared and declared[1] in samples:
-        separator, records = declared[1], samples[declared[1]][1:]
-    else:
-        separator = max(samples, key=lambda mark: _regularity(samples[mark]), default=",")
-        records = samples.get(separator) or _records(text, separator, source)
+    separator, records = _separated(text, source)
     if not records:
         raise RulelearnError("the file is empty. It needs a header and some rows.", source)
     width = _usual_width(records)
@@ -75,6 +68,23 @@ def find_layout(text: str, source: str) -> Layout:
         decimal = decimal or "."
     repeats = width > 2 and len(data) > 3 and not any(like_data)
     return Layout(separator, names, header.lines, decimal, repeats)
+
+
+def _separated(text: str, source: str) -> tuple[str, list[Record]]:
+    """The separator, and the first rows as it cuts them."""
+    start = text[:LONGEST_LINE]
+    samples = {mark: _records(text, mark, source) for mark in SEPARATORS if mark in start}
+    declared = re.match(r'"?sep=(.)"?\n', text)
+    if declared and declared[1] in samples:
+        return declared[1], samples[declared[1]][1:]
+    best = max(samples, key=lambda mark: _regularity(samples[mark]), default=",")
+    if _regularity(samples.get(best, []))[0] < 0.5:
+        first = text[: 5 * LONGEST_LINE].split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+        if (lines := list(filter(str.strip, first))) and is_spaced(lines):
+            header, *rows = _records(single_spaced("\n".join(first)), " ", source)
+            unnamed = [""] * (len(rows[0].cells) - len(header.cells)) if rows else []
+            return " ", [header._replace(cells=unnamed + header.cells), *rows]
+    return best, samples.get(best) or _records(text, best, source)
 
 
 def _records(text: str, separator: str, source: str) -> list[Record]:

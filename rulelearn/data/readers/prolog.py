@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rulelearn.data.facts import Facts, merge
+from rulelearn.data.locations import PROLOG_SUFFIXES
 from rulelearn.data.readers.bulk import FACTS_AT_ONCE, NEGATIVE, POSITIVE, Tokens, split_plain
 from rulelearn.data.readers.text import read_text
 from rulelearn.errors import RulelearnError
@@ -17,7 +18,6 @@ from rulelearn.language.conditions import Atom
 from rulelearn.language.prolog_words import ATOM, COMMENT, NUMBER, QUOTED, STRING, read_word
 from rulelearn.language.rules import Rule
 
-SUFFIXES = (".pl", ".b", ".f", ".n")
 MODE_LINES = ("modeh", "modeb", "determination")
 
 _FILE_MARKS = {".f": POSITIVE, ".n": NEGATIVE}
@@ -89,7 +89,7 @@ def _files(path: Path) -> list[Path]:
         popper = [path / "bk.pl", path / "exs.pl"]
         if all(file.is_file() for file in popper):
             return popper
-        found = (file for file in sorted(path.iterdir()) if file.suffix.lower() in SUFFIXES)
+        found = (file for file in sorted(path.iterdir()) if file.suffix.lower() in PROLOG_SUFFIXES)
         return [
             file
             for file in found

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from rulelearn.data.examples import Examples
 from rulelearn.data.facts import Facts, merge
-from rulelearn.data.locations import PARQUET_SUFFIXES, expanded
+from rulelearn.data.locations import PARQUET_SUFFIXES, PROLOG_SUFFIXES, expanded
 from rulelearn.data.readers.cells import Cells
 from rulelearn.data.readers.text import read_text, source_name
 from rulelearn.data.reading import Reading
@@ -19,7 +19,6 @@ from rulelearn.errors import RulelearnError, listing
 
 Data: TypeAlias = Table | Facts | Examples
 
-PROLOG_SUFFIXES = (".pl", ".pro", ".b", ".f", ".n")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 _SUFFIX_BY_FIRST_LINE = {
@@ -80,7 +79,15 @@ def _open_file(path: Path, reading: Reading) -> Cells | Data:
     if suffix in (".rules", ".tree"):
         cure = "Give examples here; `predict` and `convert` take the model first."
         raise RulelearnError(f"this is a model, not data. {cure}", source)
-    text = read_text(path, reading.encoding)
+    if suffix in (".jsonl", ".ndjson", ".json") and path.is_file() and not reading.encoding:
+        from rulelearn.data.readers.columnar import read_uniform_json
+
+        if (cells := read_uniform_json(path)) is not None:
+            return cells
+    return _open_text(read_text(path, reading.encoding), suffix, source)
+
+
+def _open_text(text: str, suffix: str, source: str) -> Cells | Data:
     match suffix if suffix in (".csv", ".tsv", *_SUFFIX_BY_FIRST_LINE) else _likely_suffix(text):
         case ".facts":
             from rulelearn.data.readers.logic import read_logic

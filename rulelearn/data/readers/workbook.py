@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 
 from rulelearn.data.readers.cells import Cells
-from rulelearn.data.readers.delimited import as_csv, read_delimited
+from rulelearn.data.readers.delimited import csv_line, read_delimited
 from rulelearn.data.readers.text import read_bytes
 from rulelearn.errors import RulelearnError, listing, suggestion
 from rulelearn.language.numbers import plain
@@ -38,8 +39,8 @@ def read_workbook(path: Path, sheet: str | None) -> Cells:
     for (top, column), (bottom, _) in tables[0].merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:  # A value merged down a column is each row's.
             row[column : column + 1] = rows[top][column : column + 1]
-    return read_delimited(as_csv([_text(cell) for cell in row] for row in rows), source)
+    return read_delimited("\n".join(map(_line, rows)).replace("\r", ""), source)
 
 
-def _text(cell: object) -> str:
-    return str(plain(cell) if isinstance(cell, float) else cell).replace("\r", "")
+def _line(row: Sequence[object]) -> str:
+    return csv_line([str(plain(c) if type(c) is float and c.is_integer() else c) for c in row])

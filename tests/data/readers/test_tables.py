@@ -136,6 +136,41 @@ def test_a_title_as_wide_as_the_table(write):
     assert cells(write("t.csv", "x, c\np,a\nq,a\nr,b\n")) == {"x": list("pqr"), "c": list("aab")}
 
 
+SPACED = {
+    "aligned": "  size   colour class\n   1.5      red     a\n\n  12   \t  blue     b  \n",
+    "one space": "size colour class\n1.5 red a\n12 blue b\n",
+    "R, quoted": '"size" "colour" "class"\n1.5 "red" "a"\n12 "blue" "b"\n',
+    "R, with row names": '"size" "colour" "class"\n"1" 1.5 "red" "a"\n"2" 12 "blue" "b"\n',
+    "R, printed": "  size colour class\n1  1.5    red     a\n2 12.0   blue     b\n",
+}
+
+
+@pytest.mark.parametrize("text", SPACED.values(), ids=SPACED)
+def test_cells_set_apart_by_spaces(write, text):
+    found = cells(write("t.txt", text))
+    assert found.pop("unnamed 1", [1, 2]) == [1, 2]
+    assert found == {"size": [1.5, 12], "colour": ["red", "blue"], "class": ["a", "b"]}
+
+
+def test_a_spaced_cell_may_hold_spaces_commas_and_quotes(write):
+    text = '"a b" "c"\n"x  y, z" 1\n"say \\"no\\"" 2\n"" 3\n'
+    assert cells(write("t.txt", text)) == {"a b": ["x  y, z", 'say "no"', None], "c": [1, 2, 3]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "full name\nAnn Lee\nBo Wu\n",
+        "name\nAnn Lee\nBo Wu\n",
+        "net weight\n12 kg\n3 kg\n",
+        "date of birth\n1 Mar 2024\n2 May 1999\n",
+        "what was said\nnot at all\nyes\n",
+    ],
+)
+def test_one_column_of_phrases_is_not_cut(write, text):
+    assert list(cells(write("t.csv", text))) == [text.partition("\n")[0]]
+
+
 def test_several_files_are_one_table(write):
     first, second = write("1.csv", "a,b\n1,x\n"), write("2.csv", "b;a\ny;5more\n")
     assert cells([first, second]) == {"a": ["1", "5more"], "b": ["x", "y"]}
@@ -234,6 +269,8 @@ BAD = {
     b'a,b\n1,x\n2,"y\n3,z\n': "line 3: a quote in this row is never closed",
     b"a,b,a\n1,2,3\n": "line 1: two columns are called 'a'",
     b"5.1,3.5,x\n4.9,3,x\n4.7,3.2,y\n": "line 1: this is a row of data, so the header is missing",
+    b"5.1 3.5 x\n4.9 3 x\n4.7 3.2 y\n": "line 1: this is a row of data",
+    b"a b c\n" + b"1 2 x\n" * 300 + b"1 2\n": "line 302: this row has fewer cells",
     b"a\n1\n2\n": "no column besides 'a'",
     b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\0\xff\xfe\x83": "binary file",
     b"a,b\n1,x\n2," + b"y" * 3_000_000 + b"\n": "line 3: this line is over the limit",
