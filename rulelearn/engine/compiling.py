@@ -68,6 +68,7 @@ def _compile(function: Callable[..., Any]) -> Any:
     from numba import njit
     from numba.extending import register_jitable
 
+    import rulelearn.engine.lowering  # noqa: F401
     from rulelearn.engine.pipelines import HelperPipeline, KernelPipeline
 
     while _unregistered:

@@ -18,6 +18,9 @@ as_int = cast(Callable[[Any], int], np.int64)
 as_bool = cast(Callable[[Any], bool], np.bool_)
 """To Numba `int(x)` may be narrow and `False` is a type; each would compile a helper anew."""
 
+as_place = cast(Callable[[Any], int], np.uintp)
+"""An index that cannot be negative, which spares a check at each use."""
+
 NONE = -1
 """No column (a leaf), no branch, or no node."""
 
@@ -119,7 +122,7 @@ def branch_of(node: Record, links: Array, cell: float) -> int:
         return int(cell > node["threshold"])
     key, other = int(cell), node["other"]
     if 0 <= key < node["links"]:
-        link = links[np.uintp(node["link"] + key)]
+        link = links[as_place(node["link"] + key)]
         if link["key"] == key:
             return int(link["branch"] + (link["branch"] == NONE) * (other - NONE))
     low, high = as_int(node["link"]), as_int(node["link"] + node["links"])
@@ -157,7 +160,7 @@ def walk(
             lanes, count = count, 0
             for lane in range(lanes):
                 row = going[lane]
-                node = nodes[np.uintp(at[row])]
+                node = nodes[as_place(at[row])]
                 if node["column"] == BALLOT:
                     ballot, link = links[node["link"]], node["link"] + 1
                     for place in range(ballot["key"], ballot["branch"]):
@@ -165,10 +168,10 @@ def walk(
                         link += vote["points"] * earns(vote, cells[places[vote["column"]], row])
                     branch = links[link]["branch"]
                 else:
-                    branch = branch_of(node, links, cells[places[np.uintp(node["column"])], row])
+                    branch = branch_of(node, links, cells[places[as_place(node["column"])], row])
                 if branch == NONE:
                     at[row] = NONE
                     continue
                 at[row] = child = node["first"] + branch
-                going[np.uintp(count)] = row
-                count += int(nodes[np.uintp(child)]["column"] != NONE)
+                going[as_place(count)] = row
+                count += int(nodes[as_place(child)]["column"] != NONE)

@@ -7,18 +7,11 @@ import math
 import numpy as np
 
 from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import NONE, Array, Record, as_bool
+from rulelearn.engine.flat_nodes import NONE, Array, Record, as_bool, as_place
+from rulelearn.learners.trees.blocks import Sides, block_length, sum_blocks
 from rulelearn.learners.trees.criteria import purity, term, x_log_x
 from rulelearn.learners.trees.recipes import Recipe
-from rulelearn.learners.trees.scanning import (
-    Cut,
-    Runs,
-    Sides,
-    find_runs,
-    gaps_of_list,
-    rate_sides,
-    scan,
-)
+from rulelearn.learners.trees.scanning import Cut, count_cuts, gaps_of_list, rate_sides, scan
 from rulelearn.learners.trees.tallies import TIE, Here, Slots
 
 LEFT, RIGHT = 0, 1
@@ -42,10 +35,14 @@ def find_threshold(
     here: Here,
     slots: Slots,
     order: Array,
-    runs: Runs,
+    sums: Array,
+    floor: float,
     found: Record,
 ) -> None:
-    """The best cut of an ordered column. Gaps try each side, or for C4.5 stand aside."""
+    """The best cut of an ordered column. Gaps try each side, or for C4.5 stand aside.
+
+    A gain under `floor` may be missed.
+    """
     criterion, classes, gap_slot = recipe.criterion, here.classes, column["slot"]
     if column["listed"]:
         known, gap_size, gap_weight = gaps_of_list(entries, here)
@@ -60,7 +57,14 @@ def find_threshold(
     size, weight = here.size - aside * gap_size, here.weight - aside * gap_weight
     if recipe.release_8:
         least = max(least, min(25.0, 0.1 * size / len(slots.counts)) - 1e-6)
-    count, choices = find_runs(entries[:known], here, least, runs, recipe.release_8)
+    length, choices = block_length(known, len(slots.counts)), 0
+    if column["listed"]:
+        if recipe.release_8:
+            choices = count_cuts(entries[:known], here.weights, least)
+            if choices == 0:
+                return
+            floor = math.log2(choices)
+        sum_blocks(entries[:known], length, here, slots.lanes, sums)
     whole = here.purity
     for turn in range(2 if gap_size > 0 and not recipe.release_8 else 1):
         terms = 0.0
@@ -73,8 +77,8 @@ def find_threshold(
             whole = purity(criterion, terms, weight)
         sides = Sides(turn * gap_size, turn * gap_weight, size, weight, least)
         if column["listed"]:
-            penalty = math.log2(choices) if choices else -np.inf
-            cut = scan(criterion, entries, runs, count, here, sides, whole, penalty)
+            floor = max(floor, found["gain"])
+            cut = scan(criterion, entries, known, length, sums, here, sides, whole, floor)
         else:
             cut = _sweep(criterion, order, known, as_bool(False), here, slots, sides)
             choices = cut.choices
@@ -152,7 +156,7 @@ def _sweep(
     best, best_at, best_weight, choices = -np.inf, 0, 0.0, 0
     for step in range(1, steps + 1):
         place = int(_GRAY[step - 1]) if exhaustive else step - 1
-        slot, sign = np.uintp(order[place]), 1.0 if _is_left(place, step, exhaustive) else -1.0
+        slot, sign = as_place(order[place]), 1.0 if _is_left(place, step, exhaustive) else -1.0
         left_size += sign * slots.sizes[slot]
         left_weight += sign * slots.weights[slot]
         left_terms, right_terms = 0.0, 0.0

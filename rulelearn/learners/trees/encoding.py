@@ -1,8 +1,8 @@
 """A task in the form that the grower reads.
 
-A column of few values is a byte in each row of one matrix, so that a pass over a node's rows
-counts all such columns. Every other column is *listed*: sorted once, and kept sorted as the rows
-are divided (Shafer, Agrawal and Mehta, "SPRINT", 1996).
+A column of few values is a byte, or half of one, in each row of one matrix, so that a pass over a
+node's rows counts all such columns. Every other column is *listed*: sorted once, and kept sorted
+as the rows are divided (Shafer, Agrawal and Mehta, "SPRINT", 1996).
 
 A value's counts are kept in a *slot*. Each column has a run of slots, whose first is for gaps.
 """
@@ -34,6 +34,8 @@ COLUMN = np.dtype(
         ("slot", "i8"),
         ("slots", "i8"),
         ("least", "f8"),  # The number or code that a byte of 1 stands for.
+        ("shift", "u1"),  # Its bits in its byte.
+        ("mask", "u1"),
         ("ordered", "?"),
         ("listed", "?"),
         ("has_gaps", "?"),
@@ -48,7 +50,10 @@ class Data(NamedTuple):
 
     columns: Array
     codes: Array
-    """For each row and byte column, which of the column's slots the row counts in."""
+    """For each row and byte column, which of the column's slots the row counts in.
+
+    The bytes that hold two columns come first.
+    """
     first_slots: Array
     """Of each byte column, and then the end of the last."""
     keys: Array
@@ -61,36 +66,57 @@ class Data(NamedTuple):
 
 
 def encode(task: Task) -> Data:
-    columns = np.zeros(len(task.inputs), COLUMN)
     small = [_as_bytes(column) for column in task.inputs]
-    columns["listed"] = listed = np.array([found is None for found in small], bool)
-    columns["place"] = np.where(listed, np.cumsum(listed), np.cumsum(~listed)) - 1
+    columns = _described(task, small)
+    counted = _placed(columns)
+    keys = np.zeros(columns["slots"].sum(), np.int32)
+    codes = np.zeros((len(task), (columns["place"][counted] + 1).max(initial=0)), np.uint8)
+    parts = [(columns[index], found) for index in counted if (found := small[index])]
+    for column, (_, own) in parts:
+        keys[column["slot"] + 1 :][: len(own)] = own
+    block = max(1024, 200_000 // (len(parts) + 1))  # The rows of one stay in the cache.
+    for start in range(0, len(task), block):
+        for column, (own, _) in parts:
+            lifted = (own[start : start + block] + 1).astype(np.uint8) << column["shift"]
+            codes[start : start + block, column["place"]] |= lifted
+    first_slots = np.append(0, np.cumsum(columns["slots"][counted])).astype(np.uint32)
+    if isinstance(task.target, Numbers):
+        classes, worth = np.zeros(0, np.uint16), np.ones(1)
+        quantities = np.require(task.target.numbers, np.float64, ["C", "W"])
+    else:
+        _check_size(task, len(task.target.values), len(keys))
+        classes, worth = task.target.codes.astype(np.uint16), task.class_weights()
+        quantities = np.zeros(0)
+    return Data(columns, codes, first_slots, keys, classes, worth, quantities)
+
+
+def _described(task: Task, small: list[tuple[Array, Array] | None]) -> Array:
+    columns = np.zeros(len(task.inputs), COLUMN)
+    columns["listed"] = [found is None for found in small]
     columns["ordered"] = [isinstance(column, Numbers) for column in task.inputs]
     columns["has_gaps"] = [column.missing.any() for column in task.inputs]
     columns["slots"] = [_slots(*pair) for pair in zip(task.inputs, small, strict=True)]
-    for index in np.flatnonzero(columns["ordered"] & ~listed).tolist():
+    for index in np.flatnonzero(columns["ordered"] & ~columns["listed"]).tolist():
         columns["least"][index] = np.fmin.reduce(as_cells(task.inputs[index]))
-    bytes_first = np.argsort(listed, kind="stable")
-    ends = np.append(0, np.cumsum(columns["slots"][bytes_first]))
-    columns["slot"][bytes_first] = ends[:-1]
     rows = len(task) if task.weights is None else max(len(task), task.weights.sum())
     few = columns["ordered"] | (columns["slots"] - 1 < 0.3 * rows)
     columns["averaged"] = few | ~few.any()
+    return columns
 
-    counted = [found for found in small if found is not None]
-    keys = np.zeros(ends[-1], np.int32)
-    for start, (_, column_keys) in zip(ends, counted, strict=False):
-        keys[start + 1 : start + 1 + len(column_keys)] = column_keys
-    codes = _row_by_row([column_codes for column_codes, _ in counted], len(task))
-    first_slots = ends[: len(counted) + 1].astype(np.uint32)
-    if isinstance(task.target, Numbers):
-        quantities = np.require(task.target.numbers, np.float64, ["C", "W"])
-        return Data(
-            columns, codes, first_slots, keys, np.zeros(0, np.uint32), np.ones(1), quantities
-        )
-    _check_size(task, len(task.target.values), len(keys))
-    classes = task.target.codes.astype(np.uint32)
-    return Data(columns, codes, first_slots, keys, classes, task.class_weights(), np.zeros(0))
+
+def _placed(columns: Array) -> Array:
+    """Give each column its place and its slots. Return the byte columns, in their order."""
+    listed = columns["listed"]
+    halves = np.flatnonzero(~listed & (columns["slots"] <= 16))
+    halves = halves[: len(halves) // 2 * 2]
+    wholes = np.setdiff1d(np.flatnonzero(~listed), halves, assume_unique=True)
+    columns["place"][halves] = np.arange(len(halves)) // 2
+    columns["place"][wholes] = np.arange(len(wholes)) + len(halves) // 2
+    columns["place"][listed] = np.arange(listed.sum())
+    columns["mask"][halves], columns["mask"][wholes], columns["shift"][halves[1::2]] = 15, 255, 4
+    order = np.concatenate([halves, wholes, np.flatnonzero(listed)])
+    columns["slot"][order] = np.cumsum(columns["slots"][order]) - columns["slots"][order]
+    return order[: len(halves) + len(wholes)]
 
 
 def sorted_list(column: Series, rows: Array) -> Array:
@@ -165,17 +191,6 @@ def _slots(column: Series, small: tuple[Array, Array] | None) -> int:
     if isinstance(column, Categories):
         return 1 + len(column.values)
     return 0 if small is None else 1 + len(small[1])
-
-
-def _row_by_row(columns: list[Array], rows: int) -> Array:
-    """The codes plus one, transposed in blocks that stay in the processor's cache."""
-    codes = np.empty((rows, len(columns)), np.uint8)
-    block = max(1024, 200_000 // (len(columns) + 1))
-    for start in range(0, rows, block):
-        for place, column in enumerate(columns):
-            codes[start : start + block, place] = column[start : start + block]
-    codes += 1
-    return codes
 
 
 def _check_size(task: Task, classes: int, slots: int) -> None:

@@ -18,7 +18,6 @@ from rulelearn.learners.trees.piles import (
     lay_out,
 )
 from rulelearn.learners.trees.recipes import AT_RANDOM, Recipe
-from rulelearn.learners.trees.scanning import Runs
 from rulelearn.learners.trees.splits import (
     MODULUS,
     Search,
@@ -69,16 +68,16 @@ def grow_nodes(
     budget: int,
 ) -> None:
     """Split waiting nodes until `budget` rows have been handled, or until room runs out."""
-    state, runs = growth.state[0], Runs(divider.spare, divider.places, divider.spare_weights)
+    state = growth.state[0]
     while budget > 0 and can_go_on(growth, len(divider.branches)):
         job = growth.waiting[state["waiting"] - 1]
         node, links = growth.nodes[job["node"]], growth.links[state["links"] :]
-        here = open_node(data, recipe.criterion, pile, job, node, search.classes, divider)
+        here = open_node(data, recipe.criterion, pile, job, node, search, divider)
         state["weight"], state["impurity"] = here.weight, here.impurity
         budget -= 1 + len(here.rows)
         if may_split(recipe, here, job):
             node["column"] = best_column(
-                data, recipe, pile.lists, job["start"], here, search, runs, job["seed"]
+                data, recipe, pile.lists, job["start"], here, search, job["seed"]
             )
         if node["column"] == NONE:
             state["waiting"] -= 1
@@ -113,7 +112,7 @@ def open_node(
     pile: Pile,
     job: Record,
     node: Record,
-    classes: Array,
+    search: Search,
     divider: Divider,
 ) -> Here:
     """Weigh a node's rows, and make it a leaf for now."""
@@ -123,8 +122,10 @@ def open_node(
     labels = divider.marks[: len(rows)]
     if len(data.quantities):
         masses = divider.spare_weights[: len(rows)]
-        return weigh_quantity(data, rows, weights, labels, masses, classes, node)
-    return weigh_classes(data, criterion, rows, weights, labels, classes, node)
+        return weigh_quantity(data, rows, weights, labels, masses, search.classes, node)
+    return weigh_classes(
+        data, criterion, rows, weights, labels, search.classes, search.slots.lanes, node
+    )
 
 
 @helper

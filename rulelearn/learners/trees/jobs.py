@@ -42,21 +42,26 @@ class Grower:
         return self.run(self.job(rows, weights, seed))
 
     def job(self, rows: Array, weights: Array | None, seed: int = 0) -> Job:
-        columns = self.data.columns
-        shares_rows = self.recipe.release_8 and columns["has_gaps"].any()
-        size = len(rows) + (len(rows) // 2 if shares_rows else 0)
-        weighed = shares_rows or weights is not None
-        listed = [self.task.inputs[index] for index in np.flatnonzero(columns["listed"])]
-        lists = np.empty((len(listed), size), np.uint32)
-        pile = Pile(np.empty(size, np.uint32), np.empty(size if weighed else 0), lists)
-        pile.rows[: len(rows)] = rows
-        pile.weights[: len(rows)] = 1.0 if weights is None else weights
+        listed = [self.task.inputs[index] for index in np.flatnonzero(self.data.columns["listed"])]
+        pile = self.pile(rows, weights, len(listed))
 
         def fill(place: int) -> None:
-            lists[place, : len(rows)] = sorted_list(listed[place], rows)
+            pile.lists[place, : len(rows)] = sorted_list(listed[place], rows)
 
         side_by_side(fill, range(len(listed)), self.threads_for(len(rows)))
         return Job(self.data, self.recipe, pile, (0, 0, len(rows), 0, seed))
+
+    def pile(self, rows: Array, weights: Array | None, lists: int) -> Pile:
+        """The rows, with room for those that C4.5 shares out. The lists are left to fill."""
+        shares_rows = self.recipe.release_8 and self.data.columns["has_gaps"].any()
+        size = len(rows) + (len(rows) // 2 if shares_rows else 0)
+        weighed = size if shares_rows or weights is not None else 0
+        pile = Pile(
+            np.empty(size, np.uint32), np.empty(weighed), np.empty((lists, size), np.uint32)
+        )
+        pile.rows[: len(rows)] = rows
+        pile.weights[: len(rows)] = 1.0 if weights is None else weights
+        return pile
 
     def threads_for(self, rows: int) -> int:
         return self.threads if rows * len(self.task.inputs) > 4 * LEAST_SHARED_CELLS else 1
@@ -86,7 +91,7 @@ class Job:
         self.state["nodes"] = self.state["waiting"] = 1
         self.growth.waiting[0] = root
         self.rows_left: int = root[2]
-        self.search, self.divider = Search.of(data), self._divider()
+        self.search, self.divider = Search.of(data, self.rows_left), self._divider()
         cells = self.rows_left * (data.codes.shape[1] + 4 * len(pile.lists) + 4)
         kernel = grow_ballots if recipe.criterion == CAPACITY else grow_nodes
         self.kernel = kernel.sized(cells * np.log2(self.rows_left + 1))

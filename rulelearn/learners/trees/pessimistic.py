@@ -8,6 +8,7 @@ import numpy as np
 
 from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes, Record, as_int, branch_of
+from rulelearn.engine.memory import number_at
 from rulelearn.engine.side_by_side import side_by_side
 from rulelearn.learners.trees.encoding import MOST_BYTE_VALUES, Data, as_cells
 from rulelearn.learners.trees.jobs import Grower
@@ -48,23 +49,19 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
     """Prune in place, on all the task's rows. The thresholds must lie half way."""
     task, data = grower.task, grower.data
     listed = np.flatnonzero(data.columns["listed"])
-    cells = np.empty((len(listed), len(task)))
-    for line, index in zip(cells, listed, strict=True):
-        line[:] = as_cells(task.inputs[index])
-    weights = task.weights
-    if weights is None:
-        weights = np.ones(len(task) if data.columns["has_gaps"].any() else 0)
-    pile = Pile(np.arange(len(task), dtype=np.uint32), weights.copy(), np.empty((0, 0), np.uint32))
+    numbers = [np.ascontiguousarray(as_cells(task.inputs[index]), float) for index in listed]
+    cells = np.array([column.ctypes.data for column in numbers], np.intp)
+    pile = grower.pile(np.arange(len(task), dtype=np.uint32), task.weights, lists=0)
     widest = int(shape.nodes["branches"].max()) + 1
     most_frames = widest * (3 + sum(1 for _ in shape.levels()))
     expected = np.zeros(len(shape.nodes))
     kernel = _prune.sized(12 * len(task) * np.log2(len(shape.nodes)))
 
-    def prune(parent: int, node: int, pile: Pile, threads: int) -> None:
+    def prune(parent: int, node: int, pile: Pile, rows: int, threads: int) -> None:
         """With threads to spare, the node's branches are pruned side by side."""
         frames, sums = np.zeros(most_frames, FRAME), np.zeros(max(len(data.worth), 2 * widest))
         frames["node"][:2] = parent, node
-        frames["stop"][1] = frames["free"][1] = len(pile.rows)
+        frames["stop"][1] = frames["free"][1] = rows
         depth, tree = 2, (data, cells, shape.nodes, shape.links, expected)
         while depth > 1:
             steps = 1 if threads > 1 else UNLIMITED
@@ -77,11 +74,12 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
 
     def prune_branches(node: int, pile: Pile, frames: Array, threads: int) -> None:
         def prune_branch(frame: Record) -> None:
-            prune(node, frame["node"], pile.span(frame["start"], frame["stop"]), 1)
+            start, stop = frame["start"], frame["stop"]
+            prune(node, frame["node"], pile.span(start, stop), stop - start, 1)
 
         side_by_side(prune_branch, frames, threads)
 
-    prune(0, 0, pile, grower.threads_for(len(task)) if widest <= MOST_BYTE_VALUES else 1)
+    prune(0, 0, pile, len(task), grower.threads_for(len(task)) if widest <= MOST_BYTE_VALUES else 1)
     return shape
 
 
@@ -247,8 +245,8 @@ def _is_right(data: Data, cells: Array, nodes: Array, links: Array, index: int, 
 @helper
 def _cell(codes: Array, cells: Array, column: Record, row: int) -> float:
     if column["listed"]:
-        return float(cells[column["place"], row])
-    code = codes[row, column["place"]]
+        return number_at(cells[column["place"]], row)
+    code = codes[row, column["place"]] >> column["shift"] & column["mask"]
     return float(column["least"] + (code - 1.0)) if code else np.nan
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import NONE, Array, Record, as_int
+from rulelearn.engine.flat_nodes import NONE, Array, Record, as_int, as_place
+from rulelearn.engine.memory import AHEAD, prefetch
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW
 
 SHARED = 2**32 - 1
@@ -16,6 +17,12 @@ SHARED = 2**32 - 1
 MOST_SHARING = 200_000
 """Sharing may add this many rows, and four times the node's own. Past that, as it would with
 thousands of values, rows with a gap take the heaviest branch whole."""
+
+COLD_ROWS, COLD_PLACES = 2000, 100_000
+"""In a larger node, the table's rows are not in the cache; and in this large, nor are its own."""
+
+LOPSIDED = 12
+"""Where one side has this many times the other's rows, the processor can guess a row's side."""
 
 _PLACE = 2**32 - 2**FLAG_BITS
 
@@ -82,6 +89,12 @@ class Divider(NamedTuple):
 @helper
 def weight_at(weights: Array, place: int) -> float:
     return float(weights[place]) if len(weights) else 1.0
+
+
+@helper
+def last_ahead(places: Array, cold: int) -> int:
+    """How far a loop over these should look ahead: not at all unless they are many."""
+    return len(places) - AHEAD if len(places) > cold else 0
 
 
 @helper
@@ -169,8 +182,11 @@ def deal_list(entries: Array, size: int, divider: Divider, count: int) -> None:
         return
     for index in range(count):
         branches[index]["next"], branches[index]["value"] = branches[index]["start"], -1
-    value = 0
+    value, far = 0, last_ahead(entries[:size], COLD_PLACES)
     for at in range(size):
+        if at < far:
+            prefetch(places, entries[at + AHEAD] >> FLAG_BITS)
+            prefetch(marks, entries[at + AHEAD] >> FLAG_BITS)
         place, gap = entries[at] >> FLAG_BITS, entries[at] & GAP
         value += int(entries[at] & NEW)
         if marks[place] != SHARED:
@@ -191,15 +207,30 @@ def deal_list(entries: Array, size: int, divider: Divider, count: int) -> None:
 
 @helper
 def _deal_in_two(entries: Array, places: Array, spare: Array, left_size: int) -> None:
-    """The usual case, without a jump: write each entry to both sides, and keep it on one."""
+    """The usual case. To spare a wrong guess, write each entry to both sides and keep it on one."""
     left, right, left_is_new, right_is_new = 0, 0, NEW, NEW
-    for at in range(len(entries)):
+    is_lopsided = LOPSIDED * min(left_size, len(entries) - left_size) < len(entries)
+    far = last_ahead(entries, COLD_PLACES)
+    for at in range(len(entries) if is_lopsided else 0):
+        if at < far:
+            prefetch(places, entries[at + AHEAD] >> FLAG_BITS)
+        entry = as_int(entries[at])
+        place, flags = as_int(places[entry >> FLAG_BITS]), entry & (GAP | NEW)
+        if place & 1:
+            spare[as_place(right)] = place - 1 | flags | right_is_new
+            right, left_is_new, right_is_new = right + 1, left_is_new | entry & NEW, 0
+        else:
+            entries[as_place(left)] = place | flags | left_is_new
+            left, left_is_new, right_is_new = left + 1, 0, right_is_new | entry & NEW
+    for at in range(0 if is_lopsided else len(entries)):
+        if at < far:
+            prefetch(places, entries[at + AHEAD] >> FLAG_BITS)
         entry = as_int(entries[at])
         place = as_int(places[entry >> FLAG_BITS])
         goes_right, moved = place & 1, place & _PLACE | entry & GAP
         left_is_new |= entry & NEW
         right_is_new |= entry & NEW
-        entries[np.uintp(left)], spare[np.uintp(right)] = moved | left_is_new, moved | right_is_new
+        entries[as_place(left)], spare[as_place(right)] = moved | left_is_new, moved | right_is_new
         left += 1 - goes_right
         right += goes_right
         left_is_new &= goes_right
@@ -209,6 +240,6 @@ def _deal_in_two(entries: Array, places: Array, spare: Array, left_size: int) ->
 
 @helper
 def _append(branch: Record, spare: Array, entry: int, value: int) -> None:
-    spare[np.uintp(branch["next"])] = entry | (branch["value"] != value)
+    spare[as_place(branch["next"])] = entry | (branch["value"] != value)
     branch["next"] += 1
     branch["value"] = value

@@ -1,4 +1,4 @@
-"""The search for a threshold along a sorted list, where a tree on numbers spends its time."""
+"""The search for a threshold along a sorted list."""
 
 from __future__ import annotations
 
@@ -8,44 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import Array, as_int
-from rulelearn.learners.trees.criteria import (
-    CAPACITY,
-    ENTROPY,
-    SQUARES,
-    capacity,
-    purity,
-    term,
-    x_log_x,
-)
+from rulelearn.engine.flat_nodes import Array, as_int, as_place
+from rulelearn.learners.trees.blocks import SIZE, WEIGHT, Sides, may_gain, move_to
+from rulelearn.learners.trees.criteria import CAPACITY, ENTROPY, SQUARES, capacity, purity, term
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW
 from rulelearn.learners.trees.piles import weight_at
 from rulelearn.learners.trees.tallies import Here
 
 MOST_SCREENED = 6
-"""With more classes than this, chi-squared is too loose a bound on the gain to save time."""
+"""With more classes than this, chi-squared is too loose a bound to check cut by cut."""
 
-LEAST_SURVEYED = 1000
+SURVEYED = 32
+"""A long list is first tried at so many places, for a gain that most blocks fall short of."""
 
-
-class Runs(NamedTuple):
-    """Stretches of a list that no best cut can fall inside."""
-
-    ends: Array
-    labels: Array
-    totals: Array
-    """The weight of all entries up to each end; unused when every row weighs 1."""
-
-
-class Sides(NamedTuple):
-    """Where a search starts. The class sums of each side are in `Here.classes`."""
-
-    left_size: float
-    left_weight: float
-    size: float
-    weight: float
-    least: float
-    """The size that each side must have."""
+_BITS = 1 / math.log(2)
 
 
 class Cut(NamedTuple):
@@ -73,158 +49,136 @@ def gaps_of_list(entries: Array, here: Here) -> tuple[int, float, float]:
 
 
 @helper
-def find_runs(
-    entries: Array, here: Here, least: float, runs: Runs, counts_cuts: bool
-) -> tuple[int, int]:
-    """Return the number of runs, and if asked that of the cuts that leave `least` on each side.
-
-    The best cut is never between two rows of one class, each with a value of its own (Fayyad and
-    Irani, 1992), unless it is the nearest to an end that is allowed.
-    """
-    if len(entries) == 0:  # A byte column.
-        return 0, 0
-    labels, weights, (ends, run_labels, totals) = here.labels, here.weights, runs
-    first, last = _allowed_cuts(entries, weights, least)
-    margin = len(entries) if here.is_quantity else first
-    is_weighed = len(weights) > 0 and not here.is_quantity
-    count, total, flags = 0, 0.0, NEW
-    place = entries[0] >> FLAG_BITS
-    label = labels[place]
-    for at in range(1, len(entries)):
-        if is_weighed:
-            total += weights[place]
-            totals[np.uintp(count)] = total
-        ends[np.uintp(count)], run_labels[np.uintp(count)] = at, label
-        place, previous = entries[at] >> FLAG_BITS, label
-        label, flags = labels[place], flags << 1 & 2 | as_int(entries[at] & NEW)
-        if margin < at < last:
-            # A run ends where the class changes, and at both ends of a stretch of equal values.
-            around = flags << 1 | as_int(entries[at + 1] & NEW)
-            count += (label != previous) | (flags & 1 == 1) & (around != 7)
-        else:
-            count += 1
-    ends[count], run_labels[count] = len(entries), label
-    if is_weighed:
-        totals[count] = total + weights[place]
-    choices = 0
-    for at in range(first, last + 1 if counts_cuts else 0):
-        choices += as_int(entries[np.uintp(at)] & NEW)
-    return count + 1, choices
-
-
-@helper
-def _allowed_cuts(entries: Array, weights: Array, least: float) -> tuple[int, int]:
-    """The first and last entry that the right side may start at; the last is 0 if none may."""
-    first, size = 0, 0.0
-    while first < len(entries) and (size < least or not entries[first] & NEW):
-        size += weight_at(weights, entries[first] >> FLAG_BITS)
+def count_cuts(entries: Array, weights: Array, least: float) -> int:
+    """How many thresholds leave a size of `least` on each side."""
+    first, stop, left, right = 0, len(entries), 0.0, 0.0
+    while first < stop and left < least:
+        left += weight_at(weights, as_place(entries[first] >> FLAG_BITS))
         first += 1
-    size = 0.0
-    for last in range(len(entries) - 1, first - 1, -1):
-        size += weight_at(weights, entries[last] >> FLAG_BITS)
-        if size >= least and entries[last] & NEW:
-            return first, last
-    return first, 0
+    while first < stop and right < least:
+        stop -= 1
+        right += weight_at(weights, as_place(entries[stop] >> FLAG_BITS))
+    count = 0
+    for at in range(first, stop + 1 if right >= least else 0):
+        count += as_int(entries[as_place(at)] & NEW)
+    return count
 
 
 @helper
 def scan(
     criterion: int,
     entries: Array,
-    runs: Runs,
-    count: int,
+    known: int,
+    length: int,
+    sums: Array,
     here: Here,
     sides: Sides,
     whole: float,
     floor: float,
 ) -> Cut:
-    """Move runs to the left, and find the best place to stop. A gain under `floor` may be missed.
+    """Move the known entries to the left, and find the best place to stop.
 
-    Entropy's logarithms are taken only where two bounds leave hope. Chi-squared, a mere sum of
-    squares, is never less than the gain in nats; and each row moved adds at most `slope` bits.
+    A gain under `floor` may be missed. Logarithms are taken only where two bounds leave hope.
+    Chi-squared, a mere sum of squares, is never less than the gain in nats; and by entropy each
+    row moved adds at most `slope` bits.
     """
-    classes, (ends, labels, totals) = here.classes, runs
-    is_screened = criterion == ENTROPY and len(classes) <= MOST_SCREENED
+    classes, labels, weight = here.classes, here.labels, sides.weight
+    is_screened = criterion != SQUARES and len(classes) <= MOST_SCREENED
     running = SQUARES if is_screened else criterion
-    left_terms, right_terms = 0.0, 0.0
+    base = weight * _BITS if is_screened else whole
+    slope = math.log2(weight + 1) + 2 if criterion == ENTROPY else np.inf
     for label in range(len(classes)):
         entry = classes[label]
-        entry["scale"] = 1 / max(1e-100, entry["left"] + entry["right"]) if is_screened else 1.0
-        entry["left_term"] = entry["scale"] * term(running, entry["left"])
-        entry["right_term"] = entry["scale"] * term(running, entry["right"])
-        left_terms += entry["left_term"]
-        right_terms += entry["right_term"]
-    if is_screened and count > LEAST_SURVEYED:
-        floor = max(floor, _survey(entries, runs, count, here, sides) - whole - 1)
+        entry["start"], entry["total"] = entry["left"], entry["left"] + entry["right"]
+        entry["share"] = entry["total"] / weight
+        entry["scale"] = 1.0 if criterion == SQUARES else _BITS / max(1e-100, entry["share"])
+        entry["factor"] = entry["scale"] if is_screened else 1.0
+    surveyed = _survey(criterion, entries, known, length, sums, here, sides) - whole
+    floor = max(max(floor, surveyed), 0.0) - 2 * here.tolerance
     best, best_at, best_weight, resume = -np.inf, 0, 0.0, -1.0
-    nats, slope = (
-        math.log(2) / sides.weight,
-        math.log2(sides.weight + 1) + 2 if is_screened else 0.0,
-    )
-    bar = 1 + floor * nats if is_screened else -np.inf
-    left_size, left_weight, before = sides.left_size, sides.left_weight, 0.0
-    for run in range(count):
-        end, entry = ends[run], classes[labels[run]]
-        if here.is_quantity:
-            place = entries[run] >> FLAG_BITS
-            size, mass = weight_at(here.weights, place), here.masses[place]
-        else:
-            total = totals[run] if len(here.weights) else float(end)
-            size, mass, before = total - before, (total - before) * entry["worth"], total
-        left_size += size
-        left_weight += size * entry["worth"]
-        entry["left"] += mass
-        entry["right"] -= mass
-        left_term = entry["scale"] * term(running, entry["left"])
-        right_term = entry["scale"] * term(running, entry["right"])
-        left_terms += left_term - entry["left_term"]
-        right_terms += right_term - entry["right_term"]
-        entry["left_term"], entry["right_term"] = left_term, right_term
-        if left_weight < resume or end == len(entries) or not entries[end] & NEW:
+    for block in range((known + length - 1) // length):
+        before, after = sums[block], sums[block + 1]
+        if sides.left_weight + after[WEIGHT] < resume:
             continue
-        value = rate_sides(running, classes, left_terms, right_terms, left_weight, sides.weight)
-        if value > bar and min(left_size, sides.size - left_size) >= sides.least:
+        if not may_gain(floor, before, after, here, sides):
+            continue
+        move_to(before, classes)
+        left_size, left_weight = sides.left_size + before[SIZE], sides.left_weight + before[WEIGHT]
+        left_terms, right_terms = 0.0, 0.0
+        for label in range(len(classes)):
+            entry = classes[label]
+            entry["left_term"] = entry["factor"] * term(running, entry["left"])
+            entry["right_term"] = entry["factor"] * term(running, entry["right"])
+            left_terms += entry["left_term"]
+            right_terms += entry["right_term"]
+        for at in range(block * length, min((block + 1) * length, known, len(entries) - 1)):
+            place = as_place(entries[as_place(at)] >> FLAG_BITS)
+            entry, size = classes[labels[place]], weight_at(here.weights, place)
+            mass = weight_at(here.masses, place) * entry["worth"]
+            left_size += size
+            left_weight += size * entry["worth"]
+            entry["left"] += mass
+            entry["right"] -= mass
+            left_term = entry["factor"] * term(running, entry["left"])
+            right_term = entry["factor"] * term(running, entry["right"])
+            left_terms += left_term - entry["left_term"]
+            right_terms += right_term - entry["right_term"]
+            entry["left_term"], entry["right_term"] = left_term, right_term
+            if left_weight < resume or not entries[as_place(at + 1)] & NEW:
+                continue
+            value = rate_sides(running, classes, left_terms, right_terms, left_weight, weight)
+            if value - base < floor or min(left_size, sides.size - left_size) < sides.least:
+                if running == ENTROPY:
+                    resume = left_weight + np.floor((whole + floor - value) / slope)
+                continue
             if is_screened:
-                value = _by_entropy(classes, left_weight, sides.weight)
+                if _is_inside_a_run(entries, at, known, here, sides, left_size):
+                    continue
+                value = _rate_anew(criterion, classes, left_weight, weight)
                 resume = left_weight + np.floor((whole + floor - value) / slope)
             if value > best + here.tolerance:
-                best, best_at, best_weight = value, as_int(end), left_weight
+                best, best_at, best_weight = value, at + 1, left_weight
                 floor = max(floor, best - whole)
-                bar = 1 + floor * nats if is_screened else best
     return Cut(best, best_at, best_weight, 0)
 
 
 @helper
-def _survey(entries: Array, runs: Runs, count: int, here: Here, sides: Sides) -> float:
-    """The best purity by entropy among a few evenly spaced cuts, for the scan to beat."""
-    classes, stride = here.classes, count // 32
-    best, before = -np.inf, 0.0
-    for label in range(len(classes)):
-        classes[label]["moved"] = 0.0
-    for stop in range(stride, count, stride):
-        for run in range(stop - stride, stop):
-            total = (
-                runs.totals[np.uintp(run)] if len(here.weights) else float(runs.ends[np.uintp(run)])
-            )
-            classes[runs.labels[np.uintp(run)]]["moved"] += total - before
-            before = total
-        terms, size, weight = 0.0, sides.left_size + before, sides.left_weight
-        for label in range(len(classes)):
-            entry = classes[label]
-            moved = entry["moved"] * entry["worth"]
-            terms += x_log_x(entry["left"] + moved) + x_log_x(entry["right"] - moved)
-            weight += moved
-        if entries[runs.ends[stop - 1]] & NEW and min(size, sides.size - size) >= sides.least:
-            best = max(best, terms - x_log_x(weight) - x_log_x(sides.weight - weight))
+def _survey(
+    criterion: int, entries: Array, known: int, length: int, sums: Array, here: Here, sides: Sides
+) -> float:
+    """The best purity among a few evenly spaced cuts."""
+    best, blocks = -np.inf, (known - 1) // length
+    stride = max(4, blocks // SURVEYED)
+    for block in range(stride, blocks + 1, stride):
+        size = sides.left_size + sums[block, SIZE]
+        if entries[block * length] & NEW and min(size, sides.size - size) >= sides.least:
+            move_to(sums[block], here.classes)
+            weight = sides.left_weight + sums[block, WEIGHT]
+            best = max(best, _rate_anew(criterion, here.classes, weight, sides.weight))
     return best
 
 
 @helper
-def _by_entropy(classes: Array, left_weight: float, weight: float) -> float:
-    terms = 0.0
+def _is_inside_a_run(
+    entries: Array, at: int, known: int, here: Here, sides: Sides, left_size: float
+) -> bool:
+    """The best cut is never between two rows of one class, each with a value of its own (Fayyad
+    and Irani, 1992), unless it is the nearest to an end that is allowed."""
+    if at == 0 or at + 2 >= known or not entries[at] & entries[at + 2] & NEW:
+        return False
+    one, other = as_place(entries[at] >> FLAG_BITS), as_place(entries[at + 1] >> FLAG_BITS)
+    left = left_size - weight_at(here.weights, one)
+    right = sides.size - left_size - weight_at(here.weights, other)
+    return bool(here.labels[one] == here.labels[other] and min(left, right) >= sides.least)
+
+
+@helper
+def _rate_anew(criterion: int, classes: Array, left_weight: float, weight: float) -> float:
+    left_terms, right_terms = 0.0, 0.0
     for label in range(len(classes)):
-        terms += x_log_x(classes[label]["left"]) + x_log_x(classes[label]["right"])
-    return terms - x_log_x(left_weight) - x_log_x(weight - left_weight)
+        left_terms += term(criterion, classes[label]["left"])
+        right_terms += term(criterion, classes[label]["right"])
+    return rate_sides(criterion, classes, left_terms, right_terms, left_weight, weight)
 
 
 @helper

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import NONE, Array, Record, as_int
+from rulelearn.engine.flat_nodes import NONE, Array, Record, as_int, as_place
+from rulelearn.engine.memory import AHEAD, prefetch
+from rulelearn.learners.trees.blocks import room_for_sums
 from rulelearn.learners.trees.criteria import CAPACITY, capacity, purity, term, x_log_x
 from rulelearn.learners.trees.cuts import LEFT, RIGHT, find_set, find_threshold, present_slots
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, Data
-from rulelearn.learners.trees.piles import SHARED
+from rulelearn.learners.trees.piles import COLD_ROWS, SHARED, last_ahead
 from rulelearn.learners.trees.recipes import AT_RANDOM, IN_TURN, MOST_SCORES, Recipe
-from rulelearn.learners.trees.scanning import Runs
 from rulelearn.learners.trees.tallies import (
     CLASS,
     Here,
@@ -47,15 +48,15 @@ class Search(NamedTuple):
     order: Array
     ratios: Array
     scores: Array
+    sums: Array
 
     @classmethod
-    def of(cls, data: Data) -> Search:
+    def of(cls, data: Data, most_rows: int) -> Search:
         findings, turns = np.zeros(len(data.columns), FINDING), np.arange(len(data.columns))
         classes = np.zeros(max(2, len(data.worth)), CLASS)
         order, ratios = np.empty(len(data.keys) + 1, np.int64), np.empty(len(data.keys))
-        return cls(
-            findings, turns, classes, Slots.of(data), order, ratios, np.empty((2, MOST_SCORES + 1))
-        )
+        scores, sums = np.empty((2, MOST_SCORES + 1)), room_for_sums(most_rows, len(classes))
+        return cls(findings, turns, classes, Slots.of(data), order, ratios, scores, sums)
 
 
 @helper
@@ -66,7 +67,6 @@ def best_column(
     start: int,
     here: Here,
     search: Search,
-    runs: Runs,
     seed: int,
 ) -> int:
     """The column of the best test (the first tried, on a tie), or NONE.
@@ -88,7 +88,10 @@ def best_column(
         found["stop"] = first + column["slots"]
         (entries,) = entries_of(column, lists, start, here)
         if column["ordered"]:
-            find_threshold(recipe, least, column, entries, here, slots, search.order, runs, found)
+            floor = -np.inf if wants_all else best_gain
+            find_threshold(
+                recipe, least, column, entries, here, slots, search.order, search.sums, floor, found
+            )
         else:
             if column["listed"]:
                 found["stop"] = count_list(entries, here, slots, first)
@@ -151,8 +154,8 @@ def _rate_values(
         least = min(least, 1e-12 * here.size)  # Small values can join others.
     parts, large = 0.0, 0
     for slot in range(gap + recipe.release_8, found["stop"]):
-        parts += slots.purities[np.uintp(slot)]
-        large += slots.sizes[np.uintp(slot)] >= least
+        parts += slots.purities[as_place(slot)]
+        large += slots.sizes[as_place(slot)] >= least
     if large < 2:
         return
     whole = here.purity
@@ -271,9 +274,12 @@ def mark_rows(
     gap_mark = SHARED if gap_branch == NONE else gap_branch
     if not column["listed"]:
         slots.sides[slot] = gap_mark
-        sides, codes = slots.sides[slot:], data.codes[:, column["place"]]
+        sides, far = slots.sides[slot:], last_ahead(here.rows, COLD_ROWS)
+        byte, shift, mask = column["place"], column["shift"], column["mask"]
         for place in range(len(marks)):
-            marks[place] = sides[codes[here.rows[place]]]
+            if place < far:
+                prefetch(data.codes, here.rows[place + AHEAD])
+            marks[place] = sides[as_place(data.codes[here.rows[place], byte] >> shift & mask)]
     for at in range(len(entries)):
         slot += int(entries[at] & NEW)
         if entries[at] & GAP:

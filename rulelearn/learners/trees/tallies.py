@@ -7,25 +7,31 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.engine.compiling import helper
-from rulelearn.engine.flat_nodes import Array, Record
+from rulelearn.engine.flat_nodes import Array, Record, as_place
+from rulelearn.engine.memory import AHEAD, prefetch
 from rulelearn.learners.trees.criteria import CAPACITY, ENTROPY, TABLED, X_LOG_X, purity, term
 from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, Data
-from rulelearn.learners.trees.piles import weight_at
+from rulelearn.learners.trees.piles import COLD_ROWS, last_ahead, weight_at
 
 TIE = 1e-10
 """Figures nearer than this share of their scale are equal, whatever the order of their sums."""
 
+LANES = 4
+"""Rows take turns among so many sums for a class, so that one need not wait for the last."""
+
 CLASS = np.dtype(
     [
-        ("count", "f8"),  # These two go by a class's code, and the rest by its label.
-        ("label", "i8"),
+        ("label", "i8"),  # This goes by a class's code, and the rest by its label.
         ("worth", "f8"),
         ("sum", "f8"),
         ("gaps", "f8"),
         ("left", "f8"),
         ("right", "f8"),
-        ("moved", "f8"),
-        ("scale", "f8"),
+        ("start", "f8"),  # On the left before a scan,
+        ("total", "f8"),  # on both sides,
+        ("share", "f8"),  # and that as a share of all classes.
+        ("scale", "f8"),  # What its squares are multiplied by: to bound a gain,
+        ("factor", "f8"),  # and in the terms below.
         ("left_term", "f8"),
         ("right_term", "f8"),
     ]
@@ -64,13 +70,27 @@ class Slots(NamedTuple):
     keys: Array
     sides: Array
     """The branch of each slot under its column's best split, or NONE."""
+    lanes: Array
 
     @classmethod
     def of(cls, data: Data) -> Slots:
         size = len(data.keys)
         counts = np.empty((max(2, len(data.worth)), size))
         sizes, weights, purities = np.empty((3, size))
-        return cls(counts, sizes, weights, purities, data.keys.copy(), np.empty(size, np.int64))
+        sides, lanes = np.empty(size, np.int64), np.empty(LANES * len(counts))
+        return cls(counts, sizes, weights, purities, data.keys.copy(), sides, lanes)
+
+
+@helper
+def clear(sums: Array) -> None:
+    for place in range(len(sums)):
+        sums[place] = 0.0
+
+
+@helper
+def sum_of_lanes(lanes: Array, label: int) -> float:
+    first = LANES * label
+    return float(lanes[first] + lanes[first + 1] + lanes[first + 2] + lanes[first + 3])
 
 
 @helper
@@ -81,28 +101,32 @@ def weigh_classes(
     weights: Array,
     labels: Array,
     classes: Array,
+    lanes: Array,
     node: Record,
 ) -> Here:
     """Label a node's rows, and give the node its answer and its risk."""
-    for entry in classes:
-        entry["count"] = 0.0
+    clear(lanes)
+    far = last_ahead(rows, COLD_ROWS)
     for place in range(len(rows)):
+        if place < far:
+            prefetch(data.classes, rows[place + AHEAD])
         labels[place] = data.classes[rows[place]]
-        classes[labels[place]]["count"] += weight_at(weights, place)
+        lanes[as_place(LANES * labels[place] + place % LANES)] += weight_at(weights, place)
     count, size, weight, terms, most = 0, 0.0, 0.0, 0.0, 0.0
     for code in range(len(data.worth)):
-        total = classes[code]["count"] * data.worth[code]
+        rows_of_class = sum_of_lanes(lanes, code)
+        total = rows_of_class * data.worth[code]
         if total > 0:
             classes[code]["label"] = count
             classes[count]["worth"], classes[count]["sum"] = data.worth[code], total
             count += 1
-            size += classes[code]["count"]
+            size += rows_of_class
             weight += total
             terms += term(criterion, total)
         if total > most * (1 + TIE):
             most, node["answer"] = total, code
     node["risk"] = weight - most
-    for place in range(len(rows) if count > 1 else 0):
+    for place in range(len(rows) if 1 < count < len(data.worth) else 0):
         labels[place] = classes[labels[place]]["label"]
     whole = purity(criterion, terms, weight)
     impurity = 0.0 if count < 2 else -whole if criterion == ENTROPY else weight - whole
@@ -156,16 +180,22 @@ def count_bytes(data: Data, here: Here, counts: Array) -> None:
     """Fill the slots of every byte column."""
     codes, first_slots = data.codes, data.first_slots
     for label in range(max(2, len(here.classes))):
-        line = counts[label]
-        for slot in range(first_slots[-1]):
-            line[slot] = 0.0
+        clear(counts[label][: first_slots[-1]])
+    pairs = len(first_slots) - 1 - codes.shape[1]
+    far = last_ahead(here.rows, COLD_ROWS)
     for is_weights in range(2 if here.is_quantity else 1):
         amounts = here.weights if is_weights else here.masses
         for place in range(len(here.rows) if codes.shape[1] else 0):
+            if place < far:
+                prefetch(codes, here.rows[place + AHEAD])
             line, amount = counts[here.labels[place] + is_weights], weight_at(amounts, place)
             row = codes[here.rows[place]]
-            for column in range(len(row)):
-                line[first_slots[column] + row[column]] += amount
+            for byte in range(pairs):
+                code = row[byte]
+                line[as_place(first_slots[2 * byte] + (code & 15))] += amount
+                line[as_place(first_slots[2 * byte + 1] + (code >> 4))] += amount
+            for byte in range(pairs, len(row)):
+                line[first_slots[as_place(pairs + byte)] + row[as_place(byte)]] += amount
 
 
 @helper

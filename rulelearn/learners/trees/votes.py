@@ -12,7 +12,6 @@ from rulelearn.learners.trees.encoding import Data
 from rulelearn.learners.trees.grower import Growth, branch_out, can_go_on, may_split, open_node
 from rulelearn.learners.trees.piles import Divider, Pile, weight_at
 from rulelearn.learners.trees.recipes import MOST_POINTS, MOST_VOTES, Recipe
-from rulelearn.learners.trees.scanning import Runs
 from rulelearn.learners.trees.splits import (
     Search,
     best_column,
@@ -35,18 +34,18 @@ def grow_ballots(
     budget: int,
 ) -> None:
     """As `grow_nodes`, but each node parts its rows by their score."""
-    state, runs = growth.state[0], Runs(divider.spare, divider.places, divider.spare_weights)
+    state = growth.state[0]
     while budget > 0 and can_go_on(growth, len(divider.branches)):
         job = growth.waiting[state["waiting"] - 1]
         node, links = growth.nodes[job["node"]], growth.links[state["links"] :]
-        here = open_node(data, recipe.criterion, pile, job, node, search.classes, divider)
+        here = open_node(data, recipe.criterion, pile, job, node, search, divider)
         budget -= len(here.rows)
         votes, scores = growth.votes[state["votes"] :], divider.spare[: len(here.rows)]
         if may_split(recipe, here, job):
             here = _one_against_the_rest(data, here, node["answer"])
             state["weight"] = here.weight
             if (
-                best_column(data, recipe, pile.lists, job["start"], here, search, runs, job["seed"])
+                best_column(data, recipe, pile.lists, job["start"], here, search, job["seed"])
                 != NONE
             ):
                 count = _elect(search.findings, here.tolerance, votes)
@@ -65,14 +64,17 @@ def grow_ballots(
 
 @helper
 def _one_against_the_rest(data: Data, here: Here, answer: float) -> Here:
-    """Label the node's own class 0 and all others 1. Capacity takes no heed of a class's worth."""
+    """Label the node's own class 0 and all others 1. Capacity takes no heed of their sizes, so
+    the two are made to weigh the same."""
     classes = here.classes[:2]
     for entry in classes:
-        entry["worth"], entry["sum"] = 1.0, 0.0
+        entry["sum"] = 0.0
     for place in range(len(here.rows)):
         here.labels[place] = data.classes[here.rows[place]] != answer
         classes[here.labels[place]]["sum"] += weight_at(here.weights, place)
     size, weights = here.size, here.weights
+    for entry in classes:
+        entry["worth"], entry["sum"] = size / 2 / entry["sum"], size / 2
     return Here(
         here.rows, here.labels, weights, weights, classes, False, size, size, 0.0, size, TIE * size
     )
@@ -125,9 +127,9 @@ def _cast(
     for place in range(len(here.rows)):
         if here.labels[place] == LEFT:
             is_own = data.classes[here.rows[place]] == node["answer"]
-            share = weight_at(here.weights, place) / here.classes[0 if is_own else 1]["sum"]
+            share = weight_at(here.weights, place) * here.classes[0 if is_own else 1]["worth"]
             lead += share if is_own else -share
-    side = RIGHT if lead < -TIE else LEFT
+    side = RIGHT if lead < -here.tolerance else LEFT
     vote["negated"], vote["gap"] = side == RIGHT, column["has_gaps"] and gap == side
     for place in range(len(here.rows)):
         scores[place] += int(vote["points"]) if here.labels[place] == side else 0
