@@ -1,4 +1,4 @@
-"""A tree's nodes in flat arrays, and the walk that takes rows down to its leaves."""
+"""A tree's nodes in flat arrays."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from rulelearn.engine.compiling import Kernel, borrows, helper
+from rulelearn.engine.compiling import helper
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
@@ -132,46 +132,3 @@ def branch_of(node: Record, links: Array, cell: float) -> int:
             return int(other if links[middle]["branch"] == NONE else links[middle]["branch"])
         low, high = (middle + 1, high) if links[middle]["key"] < key else (low, middle)
     return int(other)
-
-
-@helper
-def earns(vote: Record, cell: float) -> bool:
-    if cell != cell:
-        return bool(vote["gap"])
-    holds = cell <= vote["value"] if vote["ordered"] else cell == vote["value"]
-    return bool(holds != vote["negated"])
-
-
-@Kernel
-@borrows
-def walk(
-    nodes: Array, links: Array, votes: Array, places: Array, cells: Array, at: Array, going: Array
-) -> None:
-    """Move each row from the root, which it is `at`, to its leaf or to NONE.
-
-    Column `c` of row `r` is `cells[places[c], r]`. As many rows as fit in `going` take each step
-    side by side, so that one's wait for memory hides another's.
-    """
-    for start in range(0, len(at) if nodes[0]["column"] != NONE else 0, len(going)):
-        count = min(len(going), len(at) - start)
-        for lane in range(count):
-            going[lane] = start + lane
-        while count > 0:
-            lanes, count = count, 0
-            for lane in range(lanes):
-                row = going[lane]
-                node = nodes[as_place(at[row])]
-                if node["column"] == BALLOT:
-                    ballot, link = links[node["link"]], node["link"] + 1
-                    for place in range(ballot["key"], ballot["branch"]):
-                        vote = votes[place]
-                        link += vote["points"] * earns(vote, cells[places[vote["column"]], row])
-                    branch = links[link]["branch"]
-                else:
-                    branch = branch_of(node, links, cells[places[as_place(node["column"])], row])
-                if branch == NONE:
-                    at[row] = NONE
-                    continue
-                at[row] = child = node["first"] + branch
-                going[as_place(count)] = row
-                count += int(nodes[as_place(child)]["column"] != NONE)

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from rulelearn.data.table import Categories, Kind, Numbers, Series, Table
-from rulelearn.engine.flat_nodes import NONE, Array, Nodes, spans, walk
+from rulelearn.engine.flat_nodes import NONE, Array, Nodes, spans
 from rulelearn.engine.flat_tests import branch_conditions
-from rulelearn.engine.side_by_side import side_by_side
+from rulelearn.engine.routes import Routes
 from rulelearn.language.conditions import Conjunction
 from rulelearn.language.numbers import plain
 from rulelearn.language.rules import Assignment, Counts, Equation, Rule
 from rulelearn.language.trees import Node, Tree
-
-BLOCK_CELLS = 100_000
-"""Rows are walked in blocks of about this many cells, which stay in the processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +47,7 @@ class FlatTree:
     @property
     def kinds(self) -> dict[str, Kind]:
         """How it reads each column that it tests."""
-        tested = (self.inputs[column] for column in self.shape.tested())
-        return {column.name: _kind(column) for column in tested}
+        return {column.name: _kind(column) for column in self._routes.tested}
 
     def predict(self, table: Table) -> Series:
         """The target for each row of a table whose columns are of the tree's `kinds`."""
@@ -99,11 +94,13 @@ class FlatTree:
         return Tree(tuple(nodes), Rule((), self._conclusion(self.default), counts))
 
     def leaves(self, table: Table) -> Array:
-        columns = {}
-        for index in self.shape.tested():
-            trained, column = self.inputs[index], table[self.inputs[index].name]
-            columns[index] = column.as_categories() if isinstance(trained, Categories) else column
-        return np.asarray(leaves_reached([self.shape], self.inputs, columns, len(table))[0])
+        """The node at which each row ends, or NONE."""
+        columns = [table[trained.name] for trained in self._routes.tested]
+        return self._routes.leaves(columns, len(table))
+
+    @cached_property
+    def _routes(self) -> Routes:
+        return Routes.of(self.shape, self.inputs)
 
     def _conclusion(self, answer: float) -> Assignment | Equation:
         if isinstance(self.target, Numbers):
@@ -115,49 +112,6 @@ class FlatTree:
         names = self.target.values if isinstance(self.target, Categories) else ("rows",)
         rounded = map(cache(lambda weight: plain(float(f"{weight:.12g}"))), weights.tolist())
         return tuple(zip((names[code] for code in classes.tolist()), rounded, strict=True))
-
-
-def leaves_reached(
-    shapes: Sequence[Nodes],
-    inputs: Sequence[Series],
-    columns: dict[int, Series],
-    rows: int,
-    threads: int = 1,
-) -> Array:
-    """Each row's leaf in each tree, or NONE. `columns` go by their places in `inputs`."""
-    leaves = np.zeros((len(shapes), rows), np.int32)
-    places = np.zeros(len(inputs), np.uint32)
-    places[list(columns)] = range(len(columns))
-    recodings = [_recoding(column, inputs[index]) for index, column in columns.items()]
-    block = max(1024, BLOCK_CELLS // (len(columns) + 1))
-    starts = range(0, rows, block)
-    kernel = walk.sized(2 * leaves.size * np.log2(len(shapes[0].nodes)))
-    threads = max(1, min(threads, len(starts) // 4))
-
-    def walk_blocks(turn: int) -> None:
-        cells, going = np.empty((len(columns), min(block, rows))), np.empty(256, np.uint32)
-        for start in starts[turn::threads]:
-            part = slice(start, min(start + block, rows))
-            for line, column, recoding in zip(cells, columns.values(), recodings, strict=True):
-                if isinstance(column, Numbers):
-                    line[: part.stop - start] = column.numbers[part]
-                else:
-                    recoding.take(column.codes[part], out=line[: part.stop - start], mode="wrap")
-            for shape, at in zip(shapes, leaves, strict=True):
-                kernel(*shape, places, cells, at[part], going)
-
-    side_by_side(walk_blocks, range(threads), threads)
-    return leaves
-
-
-def _recoding(column: Series, trained: Series) -> Array:
-    """The training code of each of a column's codes: NONE if unseen, and NaN for a gap."""
-    if not (isinstance(column, Categories) and isinstance(trained, Categories)):
-        return np.empty(0)
-    if column.values is trained.values:
-        return np.append(np.arange(len(column.values)), np.nan)
-    codes = {value: code for code, value in enumerate(trained.values)}
-    return np.array([*(codes.get(value, NONE) for value in column.values), np.nan])
 
 
 def _kind(column: Series) -> Kind:

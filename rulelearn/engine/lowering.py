@@ -15,11 +15,17 @@ type_callable(prefetch)(lambda context: lambda array, index: types.none)
 type_callable(number_at)(lambda context: lambda address, index: types.float64)
 
 
-def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, args[0])
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     index = context.cast(builder, args[1], signature.args[1], types.intp)
+    if isinstance(signature.args[0], types.Integer):
+        return builder.gep(builder.inttoptr(args[0], ir.DoubleType().as_pointer()), [index])
+    array = context.make_array(signature.args[0])(context, builder, args[0])
     offset = builder.mul(index, builder.extract_value(array.strides, 0))
-    address = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+    return builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+
+
+def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
     to_read, to_keep, is_data = map(cgutils.int32_t, (0, 3, 1))
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -28,10 +34,8 @@ def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 def _number_at(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    numbers = builder.inttoptr(args[0], ir.DoubleType().as_pointer())
-    index = context.cast(builder, args[1], signature.args[1], types.intp)
-    return builder.load(builder.gep(numbers, [index]))
+    return builder.load(_address(context, builder, signature, args))
 
 
-lower_builtin(prefetch, types.Array, types.Integer)(_prefetch)
+lower_builtin(prefetch, types.Any, types.Integer)(_prefetch)
 lower_builtin(number_at, types.Integer, types.Integer)(_number_at)

@@ -10,7 +10,10 @@ AHEAD = 48
 
 
 def prefetch(array: Any, index: int) -> None:
-    """Start to bring `array[index]` into the processor's cache. Uncompiled, there is no hurry."""
+    """Start to bring `array[index]` into the processor's cache. Uncompiled, there is no hurry.
+
+    The array may be given by its address, as for `number_at`.
+    """
 
 
 def number_at(address: int, index: int) -> float:

@@ -60,6 +60,7 @@ def _recipe(method: str, options: Options, unit: float) -> Recipe:
     recipe = RECIPES[method]
     return recipe._replace(
         least_branch=options.min_leaf / unit if options.min_leaf else recipe.least_branch,
+        collapses=recipe.release_8 and not options.window,
         min_gain=float(options.min_gain or 0),
         max_depth=UNLIMITED if options.max_depth is None else int(options.max_depth),
     )
@@ -67,7 +68,7 @@ def _recipe(method: str, options: Options, unit: float) -> Recipe:
 
 def _grow(grower: Grower, options: Options, log: Log) -> Grow:
     """How some rows become a whole tree with its thresholds: at once, or by windows."""
-    explainer = replace(grower, recipe=grower.recipe._replace(shows_working=True))
+    explainer = replace(grower, recipe=grower.recipe._replace(shows_working=True, collapses=False))
 
     def grow(rows: Array, weights: Array | None) -> Nodes:
         if log.shows_steps:

@@ -14,8 +14,8 @@ import numpy as np
 from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import Array, as_int, as_place
 from rulelearn.engine.memory import AHEAD, prefetch
-from rulelearn.learners.trees.encoding import FLAG_BITS
 from rulelearn.learners.trees.piles import COLD_PLACES, last_ahead, weight_at
+from rulelearn.learners.trees.sorting import FLAG_BITS
 from rulelearn.learners.trees.tallies import LANES, Here, clear, sum_of_lanes
 
 SIZE, WEIGHT, SWING, MASSES = range(4)
@@ -66,7 +66,9 @@ def sum_blocks(entries: Array, length: int, here: Here, lanes: Array, sums: Arra
             packed += 1 << 8 * as_int(labels[as_place(part[at] >> FLAG_BITS)])
         for at in range(0 if packs else len(part)):
             if block * length + at < far:
-                prefetch(weights, entries[as_place(block * length + at + AHEAD)] >> FLAG_BITS)
+                later = entries[as_place(block * length + at + AHEAD)] >> FLAG_BITS
+                prefetch(labels, later)
+                prefetch(weights, later)
             place = as_place(part[at] >> FLAG_BITS)
             lanes[as_place(LANES * labels[place] + at % LANES)] += weight_at(weights, place)
         size, weight = 0.0, 0.0

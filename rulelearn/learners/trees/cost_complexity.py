@@ -64,7 +64,7 @@ def cut_back(shape: Nodes, price: float) -> Nodes:
     prices, totals = np.array([price]), np.zeros(1)
     kept = np.flatnonzero(shape.nodes["column"] != NONE)
     count = _raise_prices.sized(size)(
-        shape.nodes, np.zeros(size), prices, kept, np.empty((size, 2)), totals
+        shape.nodes, np.zeros(size), prices, kept, np.zeros((size, 3)), totals
     )
     columns = shape.nodes["column"][kept[:count]]
     shape.nodes["column"] = NONE
@@ -97,7 +97,7 @@ def _losses_by_price(shape: Nodes, losses: Array) -> Array:
     size, totals = len(shape.nodes), np.zeros(len(PRICES))
     inner, prices = np.flatnonzero(shape.nodes["column"] != NONE), PRICES * shape.nodes["risk"][0]
     _raise_prices.sized(len(PRICES) * size / 2)(
-        shape.nodes, losses, prices, inner, np.empty((size, 2)), totals
+        shape.nodes, losses, prices, inner, np.zeros((size, 3)), totals
     )
     return totals
 
@@ -109,23 +109,32 @@ def _raise_prices(
 ) -> int:
     """Find the loss of the cheapest subtree at each price, from the lowest up.
 
-    `best` holds each node's risk less its splits' price, and its loss. A split that is not worth
-    one price is worth no higher one, so it leaves `inner`; return how many splits stay.
+    `best` holds each node's risk less its splits' price, its loss, and the leaves that its splits
+    add. A split that is not worth one price is worth no higher one, so it leaves `inner`; return
+    how many splits stay.
     """
     for index in range(len(nodes)):
         best[index, 0], best[index, 1] = nodes[index]["risk"], losses[index]
-    count = len(inner)
+    count, weakest = len(inner), -np.inf
     for turn in range(len(prices)):
+        totals[turn] = best[0, 1]
+        if prices[turn] < weakest * 0.999:
+            continue
+        weakest = np.inf
         for place in range(count - 1, -1, -1):
             index = inner[place]
             node = nodes[index]
-            cost, loss = prices[turn] * (node["branches"] - 1), 0.0
+            added = node["branches"] - 1.0
+            cost, loss = prices[turn] * added, 0.0
             for child in range(node["first"], node["first"] + node["branches"]):
                 cost += best[child, 0]
                 loss += best[child, 1]
+                added += best[child, 2]
             if cost >= node["risk"] * (1 - 1e-12):
-                cost, loss, inner[place] = node["risk"], losses[index], NONE
-            best[index, 0], best[index, 1] = cost, loss
+                cost, loss, added, inner[place] = node["risk"], losses[index], 0.0, NONE
+            else:
+                weakest = min(weakest, prices[turn] + (node["risk"] - cost) / added)
+            best[index, 0], best[index, 1], best[index, 2] = cost, loss, added
         totals[turn], left = best[0, 1], 0
         for place in range(count):
             inner[left] = inner[place]

@@ -25,9 +25,6 @@ MOST_BYTE_SPAN = 32
 MOST_COUNTS = 2**28
 """The limit on classes times slots."""
 
-NEW, GAP, FLAG_BITS = 1, 2, 2
-"""A list's entry is a row's place in its node, above flags for a new value and for a gap."""
-
 COLUMN = np.dtype(
     [
         ("place", "i8"),  # Among the bytes, or among the lists.
@@ -117,42 +114,6 @@ def _placed(columns: Array) -> Array:
     order = np.concatenate([halves, wholes, np.flatnonzero(listed)])
     columns["slot"][order] = np.cumsum(columns["slots"][order]) - columns["slots"][order]
     return order[: len(halves) + len(wholes)]
-
-
-def sorted_list(column: Series, rows: Array) -> Array:
-    """The entries of some rows of a listed column, gaps last."""
-    cells = as_cells(column.take(rows))
-    gaps = np.isnan(cells)
-    cells[gaps] = np.inf
-    order, is_new = _sorted_order(cells)
-    entries = order << FLAG_BITS
-    entries |= is_new
-    entries[len(cells) - np.count_nonzero(gaps) :] |= GAP
-    return entries
-
-
-def _sorted_order(cells: Array) -> tuple[Array, Array]:
-    """What `argsort` gives, and where in it a new value starts.
-
-    Sorting is several times as quick as `argsort`, so each number carries its place in its last
-    bits. Those that the other bits do not tell apart are then looked at again.
-    """
-    mask = np.uint64((1 << len(cells).bit_length()) - 1)
-    keys = np.minimum(cells + 0.0, np.finfo(float).max)
-    bits = keys.view(np.uint64)
-    bits &= ~mask
-    bits |= np.arange(len(cells), dtype=np.uint32)
-    keys.sort()
-    order = bits.astype(np.uint32) & np.uint32(mask)
-    bits &= ~mask
-    is_new = np.append(True, keys[1:] != keys[:-1])
-    alike = np.flatnonzero(~(is_new & np.append(is_new[1:], True)))
-    exact = cells[order[alike]]
-    if (exact[1:] < exact[:-1]).any():
-        order[alike] = order[alike][np.argsort(exact)]
-        exact.sort()
-    is_new[alike[1:]] = exact[1:] != exact[:-1]
-    return order, is_new
 
 
 def as_cells(column: Series) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 from rulelearn.data.table import Categories, Numbers
 from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import BALLOT, NONE, Array, Nodes, Record
-from rulelearn.engine.flat_tree import FlatTree, Tallies, leaves_reached
+from rulelearn.engine.flat_tree import FlatTree, Tallies
+from rulelearn.engine.routes import Routes
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.tallies import TIE
 
@@ -43,8 +44,8 @@ def finish(shape: Nodes, task: Task, min_leaf: float, threads: int) -> FlatTree:
 
 
 def leaves_of(shape: Nodes, task: Task, threads: int = 1) -> Array:
-    columns = {index: task.inputs[index] for index in shape.tested()}
-    return np.asarray(leaves_reached([shape], task.inputs, columns, len(task), threads)[0])
+    routes = Routes.of(shape, task.inputs)
+    return routes.leaves(routes.tested, len(task), threads)
 
 
 def _count_leaves(shape: Nodes, task: Task, leaves: Array) -> Tallies:

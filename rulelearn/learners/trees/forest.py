@@ -10,7 +10,7 @@ import numpy as np
 
 from rulelearn.data.table import Categories, Series
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes
-from rulelearn.engine.flat_tree import leaves_reached
+from rulelearn.engine.routes import Routes
 from rulelearn.engine.side_by_side import side_by_side
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.encoding import encode
@@ -40,8 +40,9 @@ class Forest:
         assert isinstance(self.task.target, Categories)
         rows, classes = len(inputs[0]), len(self.task.target.values)
         votes, starts = np.full(rows * classes, 1e-9), np.arange(rows) * classes
-        all_leaves = leaves_reached(self.trees, self.task.inputs, dict(enumerate(inputs)), rows)
-        for tree, leaves, counts in zip(self.trees, all_leaves, may_vote, strict=True):
+        for tree, counts in zip(self.trees, may_vote, strict=True):
+            columns = [inputs[index] for index in tree.tested()]
+            leaves = Routes.of(tree, self.task.inputs).leaves(columns, rows)
             votes[starts + tree.nodes["answer"].astype(int)[leaves]] += counts & (leaves != NONE)
         by_row = votes.reshape(rows, classes)
         return np.asarray(by_row / by_row.sum(axis=1, keepdims=True))

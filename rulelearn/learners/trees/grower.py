@@ -33,6 +33,9 @@ from rulelearn.learners.trees.tallies import Here, weigh_classes, weigh_quantity
 WAITING = np.dtype([(name, "i8") for name in ("node", "start", "stop", "depth", "seed")])
 """A node that is yet to be split, with its span of the pile."""
 
+GROWN = -1
+"""In place of a depth: the node is split, and its branches are done when its turn comes again."""
+
 STATE = np.dtype(
     [
         ("nodes", "i8"),  # How many of each are in use.
@@ -72,6 +75,10 @@ def grow_nodes(
     while budget > 0 and can_go_on(growth, len(divider.branches)):
         job = growth.waiting[state["waiting"] - 1]
         node, links = growth.nodes[job["node"]], growth.links[state["links"] :]
+        if job["depth"] == GROWN:
+            _collapse(growth, node)
+            state["waiting"] -= 1
+            continue
         here = open_node(data, recipe.criterion, pile, job, node, search, divider)
         state["weight"], state["impurity"] = here.weight, here.impurity
         budget -= 1 + len(here.rows)
@@ -135,6 +142,17 @@ def may_split(recipe: Recipe, here: Here, job: Record) -> bool:
 
 
 @helper
+def _collapse(growth: Growth, node: Record) -> None:
+    """Make the node a leaf if its branches are, and err no less. They were the last to be made."""
+    errors = 0.0
+    for child in growth.nodes[node["first"] : node["first"] + node["branches"]]:
+        errors += child["risk"] if child["column"] == NONE else -np.inf
+    if errors + 1e-6 >= node["risk"]:
+        node["column"] = NONE
+        growth.state[0]["nodes"], growth.state[0]["links"] = node["first"], node["link"]
+
+
+@helper
 def branch_out(
     recipe: Recipe, pile: Pile, growth: Growth, divider: Divider, has_gaps: bool
 ) -> bool:
@@ -157,7 +175,10 @@ def branch_out(
 
     node["first"], node["link"] = state["nodes"], state["links"]
     state["links"] += node["links"]
-    state["waiting"] -= 1
+    if recipe.collapses:
+        job["stop"], job["depth"] = start, GROWN
+    else:
+        state["waiting"] -= 1
     for branch in branches:
         seed = (next_seed(seed) ^ seed >> 7) % (MODULUS - 1) + 1
         child = growth.waiting[state["waiting"]]

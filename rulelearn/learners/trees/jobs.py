@@ -12,10 +12,11 @@ from rulelearn.engine.flat_nodes import BALLOT, LINK, NODE, NONE, VOTE, Array, N
 from rulelearn.engine.side_by_side import side_by_side
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.criteria import CAPACITY
-from rulelearn.learners.trees.encoding import Data, sorted_list
+from rulelearn.learners.trees.encoding import Data, as_cells
 from rulelearn.learners.trees.grower import STATE, WAITING, Growth, grow_nodes
 from rulelearn.learners.trees.piles import Divider, Pile
 from rulelearn.learners.trees.recipes import MOST_SCORES, Recipe
+from rulelearn.learners.trees.sorting import fill_lists
 from rulelearn.learners.trees.splits import Search
 from rulelearn.learners.trees.thresholds import settle_values
 from rulelearn.learners.trees.votes import grow_ballots
@@ -44,11 +45,13 @@ class Grower:
     def job(self, rows: Array, weights: Array | None, seed: int = 0) -> Job:
         listed = [self.task.inputs[index] for index in np.flatnonzero(self.data.columns["listed"])]
         pile = self.pile(rows, weights, len(listed))
+        threads = min(self.threads_for(len(rows)), len(listed))
 
-        def fill(place: int) -> None:
-            pile.lists[place, : len(rows)] = sorted_list(listed[place], rows)
+        def fill(turn: int) -> None:
+            cells = map(as_cells, listed[turn::threads])
+            fill_lists(zip(cells, pile.lists[turn::threads], strict=True), rows)
 
-        side_by_side(fill, range(len(listed)), self.threads_for(len(rows)))
+        side_by_side(fill, range(threads), max(1, threads))
         return Job(self.data, self.recipe, pile, (0, 0, len(rows), 0, seed))
 
     def pile(self, rows: Array, weights: Array | None, lists: int) -> Pile:
@@ -115,6 +118,7 @@ class Job:
         node, start, stop, depth, seed = self.waiting[place].tolist()
         self.waiting[place:-1] = self.waiting[place + 1 :].copy()
         self.state["waiting"] -= 1
+        self.growth.nodes["column"][node] = 0  # Not a leaf, so that nothing above it collapses.
         self.rows_left -= stop - start
         root = (0, 0, stop - start, depth, seed)
         return Job(self.data, self.recipe, self.pile.span(start, stop), root, (self, node))

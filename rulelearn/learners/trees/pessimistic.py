@@ -8,16 +8,18 @@ import numpy as np
 
 from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes, Record, as_int, branch_of
-from rulelearn.engine.memory import number_at
+from rulelearn.engine.memory import AHEAD, number_at, prefetch
 from rulelearn.engine.side_by_side import side_by_side
 from rulelearn.learners.trees.encoding import MOST_BYTE_VALUES, Data, as_cells
 from rulelearn.learners.trees.jobs import Grower
 from rulelearn.learners.trees.piles import (
+    COLD_ROWS,
     SHARED,
     Divider,
     Pile,
     deal_rows,
     heaviest,
+    last_ahead,
     lay_out,
     weight_at,
 )
@@ -255,7 +257,10 @@ def _as_leaf(data: Data, rows: Array, weights: Array, sums: Array) -> tuple[floa
     """The expected errors of some rows as one leaf, and its class."""
     for code in range(len(data.worth)):
         sums[code] = 0.0
+    far = last_ahead(rows, COLD_ROWS)
     for place in range(len(rows)):
+        if place < far:
+            prefetch(data.classes, rows[place + AHEAD])
         sums[data.classes[rows[place]]] += weight_at(weights, place)
     weight, most, answer = 0.0, 0.0, 0
     for code in range(len(data.worth)):
@@ -279,13 +284,19 @@ def _mark(
 ) -> None:
     """Mark each row with its branch. Raising adds rows, which may narrow a threshold's gap."""
     low, high, low_row, high_row = -np.inf, np.inf, NONE, NONE
+    far, threshold = last_ahead(rows, COLD_ROWS), node["threshold"]
     for place in range(len(rows)):
+        if place < far and column["listed"]:
+            prefetch(cells[column["place"]], rows[place + AHEAD])
+        elif place < far:
+            prefetch(codes, rows[place + AHEAD])
         cell = _cell(codes, cells, column, rows[place])
         marks[place] = SHARED if cell != cell else branch_of(node, links, cell)
-        if is_final and column["ordered"]:
-            if (low < cell) & (cell <= node["threshold"]):
+        # Few rows lie between the nearest two so far, so this test is easy to foresee.
+        if is_final and column["ordered"] and min(cell - low, high - cell) > 0:
+            if cell <= threshold:
                 low, low_row = cell, rows[place]
-            if (cell < high) & (node["threshold"] < cell):
+            else:
                 high, high_row = cell, rows[place]
     if low_row != NONE and high_row != NONE:
         links[node["link"]]["key"], links[node["link"] + 1]["key"] = low_row, high_row

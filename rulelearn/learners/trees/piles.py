@@ -9,7 +9,7 @@ import numpy as np
 from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import NONE, Array, Record, as_int, as_place
 from rulelearn.engine.memory import AHEAD, prefetch
-from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW
+from rulelearn.learners.trees.sorting import FLAG_BITS, GAP, NEW
 
 SHARED = 2**32 - 1
 """In place of a row's branch: a part of the row takes each branch."""

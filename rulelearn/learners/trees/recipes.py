@@ -26,6 +26,8 @@ class Recipe(NamedTuple):
     """Two sets of values, rather than a branch for each."""
     release_8: bool = False
     """C4.5's ways: gain ratio, a penalty on thresholds, and rows shared out at a gap."""
+    collapses: bool = False
+    """Take back a split that mends no training error as soon as that shows, to save memory."""
     order: int = AS_GIVEN
     candidates: int = UNLIMITED
     """The choice is among the first so many columns that can split the node."""

@@ -11,8 +11,8 @@ from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import Array, as_int, as_place
 from rulelearn.learners.trees.blocks import SIZE, WEIGHT, Sides, may_gain, move_to
 from rulelearn.learners.trees.criteria import CAPACITY, ENTROPY, SQUARES, capacity, purity, term
-from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW
 from rulelearn.learners.trees.piles import weight_at
+from rulelearn.learners.trees.sorting import FLAG_BITS, GAP, NEW
 from rulelearn.learners.trees.tallies import Here
 
 MOST_SCREENED = 6

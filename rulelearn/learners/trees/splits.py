@@ -12,9 +12,10 @@ from rulelearn.engine.memory import AHEAD, prefetch
 from rulelearn.learners.trees.blocks import room_for_sums
 from rulelearn.learners.trees.criteria import CAPACITY, capacity, purity, term, x_log_x
 from rulelearn.learners.trees.cuts import LEFT, RIGHT, find_set, find_threshold, present_slots
-from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, Data
+from rulelearn.learners.trees.encoding import Data
 from rulelearn.learners.trees.piles import COLD_ROWS, SHARED, last_ahead
 from rulelearn.learners.trees.recipes import AT_RANDOM, IN_TURN, MOST_SCORES, Recipe
+from rulelearn.learners.trees.sorting import FLAG_BITS, GAP, NEW
 from rulelearn.learners.trees.tallies import (
     CLASS,
     Here,

@@ -10,8 +10,9 @@ from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import Array, Record, as_place
 from rulelearn.engine.memory import AHEAD, prefetch
 from rulelearn.learners.trees.criteria import CAPACITY, ENTROPY, TABLED, X_LOG_X, purity, term
-from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, Data
+from rulelearn.learners.trees.encoding import Data
 from rulelearn.learners.trees.piles import COLD_ROWS, last_ahead, weight_at
+from rulelearn.learners.trees.sorting import FLAG_BITS, GAP, NEW
 
 TIE = 1e-10
 """Figures nearer than this share of their scale are equal, whatever the order of their sums."""

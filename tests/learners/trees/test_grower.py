@@ -12,11 +12,13 @@ from rulelearn.engine import compiling
 from rulelearn.engine.flat_nodes import NONE, branch_of
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees import scanning
+from rulelearn.learners.trees.cost_complexity import cut_back
 from rulelearn.learners.trees.criteria import capacity
-from rulelearn.learners.trees.encoding import FLAG_BITS, GAP, NEW, as_cells, encode, sorted_list
+from rulelearn.learners.trees.encoding import as_cells, encode
 from rulelearn.learners.trees.finishing import leaves_of
 from rulelearn.learners.trees.jobs import Grower
-from rulelearn.learners.trees.recipes import C45, CART, CLS, ID3
+from rulelearn.learners.trees.recipes import C45, CART, CLS, IBLE, ID3
+from rulelearn.learners.trees.sorting import FLAG_BITS, GAP, NEW, fill_lists
 from rulelearn.learners.trees.thresholds import settle_thresholds
 from tests.learners.trees import naive
 from tests.learners.trees.made import fit, made_task, words
@@ -101,16 +103,41 @@ def test_c45_picks_release_8s_test_with_rows_shared_at_gaps(seed):
             pending.append((node["first"] + branch_of(node, shape.links, cell), part))
 
 
-@pytest.mark.parametrize("recipe", [ID3, C45])
-def test_the_bounds_that_spare_logarithms_lose_no_threshold(recipe, monkeypatch):
-    task = made_task(1, 4000, gaps=0.05, weighted=True, noise=0.5)
-    task, recipe = replace(task, inputs=task.inputs[:2]), recipe._replace(max_depth=2)
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    ("recipe", "classes"), [(ID3, 3), (C45, 2), (C45, 8), (CART, 3), (CART, 0), (IBLE, 3)]
+)
+def test_the_bounds_that_spare_work_lose_no_threshold(recipe, classes, weighted, monkeypatch):
+    task = made_task(1, 1500, classes, gaps=0.05, weighted=weighted, noise=0.5)
+    noise = Numbers("noise", np.random.default_rng(0).random(1500))
+    task = replace(task, inputs=(noise, *task.inputs[:2]), balanced=weighted and classes > 0)
+    recipe = recipe._replace(max_depth=3, least_branch=3.0)
+    monkeypatch.setattr(compiling, "PLAIN_STEPS", -1)
+    bounded = grown(task, recipe).compacted()
     monkeypatch.setattr(compiling, "PLAIN_STEPS", math.inf)
-    bounded = grown(task, recipe)
     monkeypatch.setattr(scanning, "MOST_SCREENED", 0)
-    np.testing.assert_array_equal(
-        bounded.nodes["threshold"], grown(task, recipe).nodes["threshold"]
-    )
+    monkeypatch.setattr(scanning, "may_gain", lambda *_: True)
+    whole = grown(task, recipe).compacted()
+    np.testing.assert_array_equal(bounded.nodes["threshold"], whole.nodes["threshold"])
+    np.testing.assert_array_equal(bounded.votes["value"], whole.votes["value"])
+
+
+def test_collapsing_while_growing_only_saves_memory():
+    task = made_task(2, 3000, gaps=0.05)
+    early, late = (grown(task, C45._replace(collapses=flag)) for flag in (True, False))
+    assert len(early.nodes) < len(late.nodes)
+    early, late = (cut_back(shape, 1e-6).compacted().nodes for shape in (early, late))
+    assert early[["column", "answer"]].tolist() == late[["column", "answer"]].tolist()
+
+
+@pytest.mark.parametrize("recipe", [CART, C45])
+def test_looking_ahead_in_large_nodes_changes_nothing(recipe):
+    """A weight of 60 keeps the same table below the size at which the loops look ahead."""
+    task, recipe = made_task(2, 2000, gaps=0.05), recipe._replace(max_depth=4)
+    large = grown(task.take(np.arange(120_000) % 2000), recipe).compacted()
+    small = grown(replace(task, weights=np.full(2000, 60.0)), recipe).compacted()
+    np.testing.assert_array_equal(large.nodes["threshold"], small.nodes["threshold"])
+    np.testing.assert_allclose(large.nodes["risk"], small.nodes["risk"], atol=1e-6)
 
 
 @pytest.mark.parametrize("is_quantity", [False, True])
@@ -170,12 +197,15 @@ def test_compiling_changes_nothing(method, monkeypatch):
     assert trees[0] == trees[1]
 
 
-def test_lists_are_sorted_to_the_last_bit():
+@either_way
+@pytest.mark.parametrize("repeats", [3, 300])
+def test_lists_are_sorted_to_the_last_bit(repeats):
     near = np.nextafter(1.0, 2)
     numbers = np.array(
-        [near, 1, -1, -near, np.nan, 0, -0.0, 1, 5e-324, -5e-324, 1.7976931348623157e308] * 3
+        [near, 1, -1, -near, np.nan, 0, -0.0, 1, 5e-324, -5e-324, 1.7976931348623157e308] * repeats
     )
-    entries = sorted_list(Numbers("x", numbers), np.arange(len(numbers)))
+    entries = np.empty(len(numbers), np.uint32)
+    fill_lists([(numbers, entries)], np.arange(len(numbers)))
     ordered = np.sort(numbers)
     np.testing.assert_array_equal(numbers[entries >> FLAG_BITS], ordered)
     np.testing.assert_array_equal(entries & GAP > 0, np.isnan(ordered))
