@@ -1,4 +1,4 @@
-"""A random forest as a teacher. It labels made-up rows between the real ones, which shows the
+"""A forest as a teacher. It labels made-up rows between the real ones, which shows the
 search where the boundaries lie, and it doubts real rows that look like noise."""
 
 from __future__ import annotations
@@ -9,15 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
-from rulelearn.data.table import Categories, Numbers, Series
 from rulelearn.learners.rule_lists.climber import Goal
 from rulelearn.learners.rule_lists.features import Codes, Feature, Thresholds
 from rulelearn.learners.rule_lists.making_up import make_up
 from rulelearn.learners.rule_lists.prices import when_taught
+from rulelearn.learners.rule_lists.random_trees import Forest
 from rulelearn.learners.rule_lists.rows import Rows
-from rulelearn.learners.rule_lists.state import GAP, Examples, Floats
-from rulelearn.learners.task import Task
-from rulelearn.learners.trees.forest import Forest, grow_forest
+from rulelearn.learners.rule_lists.state import MOST_CODES, Examples, Floats
 
 MADE_UP = 7000
 """How many rows are made up, or half as many again as there are real ones if that is more."""
@@ -43,7 +41,7 @@ class Teacher:
         # 0 if the forest is always right, 1 if it does no better than the commonest class.
         noise = min(1.0, self.errors / (totals.sum() - totals.max()))
         made_up, mothers = make_up(self.features, max(MADE_UP, len(rows) * 3 // 2))
-        votes = self._forest.probabilities(self._columns(made_up)) * rows.worth
+        votes = self._forest.shares(self._with_axes(made_up)) * rows.worth
         second, best = np.partition(votes, -2, axis=1)[:, -2:].T
         trust = (0.25 + 4 * (1 - noise)) * len(rows) / len(mothers)
         doubts = self._beliefs.max(axis=1) - self._beliefs[np.arange(len(rows)), rows.labels]
@@ -63,45 +61,48 @@ class Teacher:
 
     @cached_property
     def _forest(self) -> Forest:
-        task = Task(self._columns(self._codes), self.rows.target, self.rows.repeats)
-        trees = min(max(25, 200_000 // len(task)), 60)
-        return grow_forest(task, trees, threads=self.threads)
+        rows, codes = self.rows, self._with_axes(self._codes)
+        is_ordered = np.ones(len(codes), bool)
+        is_ordered[: len(self.features)] = [isinstance(f, Thresholds) for f in self.features]
+        size = min(max(50, 400_000 // len(rows)), 120)
+        return Forest.grown(rows, codes, is_ordered, size, self.threads)
 
     @cached_property
     def _beliefs(self) -> Floats:
-        beliefs = self._forest.out_of_bag * self.rows.worth
+        beliefs = self._forest.out_of_bag() * self.rows.worth
         return np.asarray(beliefs / beliefs.sum(axis=1, keepdims=True))
 
-    def _columns(self, codes: Codes) -> tuple[Series, ...]:
-        """What the forest sees: the codes, on which it grows fastest, and the slanted axes."""
-        columns: list[Series] = [
-            Numbers(str(number), np.where(cells == GAP, np.nan, cells))
-            if isinstance(feature, Thresholds)
-            else Categories(str(number), cells.view(np.int8) - 1, tuple(range(len(feature.fees))))
-            for number, (feature, cells) in enumerate(zip(self.features, codes, strict=True))
-        ]
-        if len(self._axes):
-            places = np.round(12 * self._axes @ self._numbers(codes))
-            columns += [Numbers(f"axis {number}", cells) for number, cells in enumerate(places)]
-        return tuple(columns)
+    def _with_axes(self, codes: Codes) -> Codes:
+        """What the forest sees: the codes, and each row's place along the slanted axes."""
+        if not len(self._axes):
+            return codes
+        places = self._axes @ self._numbers(codes)
+        bins = np.round(MOST_CODES / 2 + 12 * places).clip(1, MOST_CODES - 1)
+        return np.vstack([codes, bins.astype(np.uint8)])
 
     def _numbers(self, codes: Codes) -> Floats:
-        """[column of numbers, row]: the middle of each cell's bin, on a scale from 0 to 1."""
-        numbers = []
-        for feature, cells in zip(self.features, codes, strict=True):
+        """[column of numbers, row]: the middle of each cell's bin."""
+        return np.array([middles[codes[number]] for number, middles in self._middles.items()])
+
+    @cached_property
+    def _middles(self) -> dict[int, Floats]:
+        """For each feature of numbers, what its codes stand for, in a range of 1 around 0."""
+        found = {}
+        for number, feature in enumerate(self.features):
             if isinstance(feature, Thresholds) and len(feature.cuts):
                 edges = feature.edges / np.abs(feature.edges).max()
                 middles = (edges[1:] + edges[:-1] - 2 * edges[0]) / (2 * np.ptp(edges))
-                numbers.append(np.r_[np.median(middles), middles][cells])
-        return np.array(numbers)
+                middles = np.r_[np.median(middles), middles]
+                found[number] = middles - middles[feature.codes].mean()
+        return found
 
     @cached_property
     def _axes(self) -> Floats:
         """Fisher's discriminants between the commonest classes, with which the forest can follow
         slanted boundaries. With few rows to a column they would only learn the rows by heart."""
-        numbers, labels, rows = self._numbers(self._codes), self.rows.labels, len(self.rows)
-        if not 2 <= len(numbers) <= min(rows / 6, 300):
+        if not 2 <= len(self._middles) <= min(len(self.rows) / 6, 300):
             return np.zeros(0)
+        numbers, labels = self._numbers(self._codes), self.rows.labels
         sizes = np.maximum(np.bincount(labels), 1)
         means = np.array([np.bincount(labels, column) / sizes for column in numbers])
         residuals = numbers - means[:, labels]
