@@ -114,6 +114,13 @@ def threads(given):
             yield kind, name, one, two, one / two, first.tree == second.tree
 
 
+def both_sizes(large, name):
+    """The mean time for a tenth of the rows, and then the time for all."""
+    tenths = [large.take(slice(start, start + 200_000)) for start in range(0, len(large), 200_000)]
+    small = np.mean([fit(tenth, name, repeats=1)[0] for tenth in tenths])
+    return small, fit(large, name, repeats=1)[0]
+
+
 def scaling(given):
     yield "table", "method", "200,000 rows, s", "2,000,000 rows, s", "ratio", "memory / table's"
     for kind in given.kinds:
@@ -122,9 +129,9 @@ def scaling(given):
             getattr(c, "codes" if hasattr(c, "codes") else "numbers").nbytes for c in large.columns
         )
         for name in given.methods:
-            small, _ = fit(large.take(slice(200_000)), name)
+            small, seconds = np.min([both_sizes(large, name) for _ in range(3)], axis=0).tolist()
             tracemalloc.start()
-            seconds, _ = fit(large, name, repeats=1)
+            fit(large, name, repeats=1)
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             yield kind, name, small, seconds, seconds / small, peak / size

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -101,6 +102,9 @@ class FlatTree:
     @cached_property
     def _routes(self) -> Routes:
         return Routes.of(self.shape, self.inputs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_routes"}
 
     def _conclusion(self, answer: float) -> Assignment | Equation:
         if isinstance(self.target, Numbers):

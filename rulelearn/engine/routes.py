@@ -22,7 +22,6 @@ from rulelearn.engine.flat_nodes import (
     as_int,
     as_place,
     branch_of,
-    spans,
 )
 from rulelearn.engine.side_by_side import side_by_side
 
@@ -55,25 +54,10 @@ class Routes:
     def of(cls, shape: Nodes, inputs: Sequence[Series]) -> Routes:
         tested, places = shape.tested(), np.zeros(len(inputs), np.int32)
         places[tested] = range(len(tested))
-        inner = np.flatnonzero(shape.nodes["column"] != NONE)
-        nodes = shape.nodes.take(inner)
-        # The last entry is for a ballot, which like a test on some of many values is uncommon.
-        widths = [len(c.values) if isinstance(c, Categories) else 2 for c in inputs] + [NONE]
-        columns = np.maximum(nodes["column"], NONE)
-        is_common = nodes["links"] == np.array(widths)[columns]
-        counts = nodes["links"] * is_common
-        starts = np.cumsum(counts + 2) - (counts + 2)
-        steps = np.empty(len(shape.nodes), STEP)
-        steps["threshold"][inner], steps["exits"][inner] = nodes["threshold"], starts
-        steps["place"][inner] = np.where(is_common, np.append(places, NONE)[columns], NONE)
-
-        branches = np.repeat(nodes["other"], counts + 2)
-        linked, own = shape.links["branch"][spans(nodes["link"], counts)], spans(starts + 2, counts)
-        branches[own] = np.where(linked == NONE, branches[own], linked)
-        branches[starts] = nodes["gap"]
-        exits = np.where(branches == NONE, NONE, branches + np.repeat(nodes["first"], counts + 2))
-        is_leaf = shape.nodes["column"].take(exits, mode="clip") == NONE
-        exits[is_leaf] = _STOP - exits[is_leaf]
+        widths = np.array([len(c.values) if isinstance(c, Categories) else 2 for c in inputs], int)
+        size = int(np.sum(shape.nodes["links"] + 2, where=shape.nodes["column"] >= 0))
+        steps, exits = np.empty(len(shape.nodes), STEP), np.empty(size, np.int32)
+        _lay_out.sized(2 * size)(shape.nodes, shape.links, widths, places, steps, exits)
         return cls(shape, [inputs[index] for index in tested], places, steps, exits)
 
     def leaves(self, columns: Sequence[Series], rows: int, threads: int = 1) -> Array:
@@ -109,6 +93,27 @@ def _reading(column: Series, trained: Series) -> tuple[Array, Array | None]:
         return column.codes, np.append(np.arange(len(column.values)), np.nan)
     codes = {value: code for code, value in enumerate(trained.values)}
     return column.codes, np.array([*(codes.get(value, NONE) for value in column.values), np.nan])
+
+
+@Kernel
+@borrows
+def _lay_out(
+    nodes: Array, links: Array, widths: Array, places: Array, steps: Array, exits: Array
+) -> None:
+    """Fill the steps and exits. A ballot, or a test on some of many values, gets no exits."""
+    used = 0
+    for index in range(len(nodes)):
+        node, step = nodes[index], steps[index]
+        step["threshold"], step["place"], step["exits"] = node["threshold"], NONE, used
+        if node["column"] < 0 or node["links"] != widths[node["column"]]:
+            continue
+        step["place"] = places[node["column"]]
+        for way in range(-2, node["links"]):
+            branch = links[node["link"] + way]["branch"] if way >= 0 else NONE
+            if branch == NONE:
+                branch = node["gap"] if way == -2 else node["other"]
+            exits[used] = _exit(nodes, node, branch)
+            used += 1
 
 
 @Kernel
@@ -155,10 +160,15 @@ def _ask(shape: Nodes, places: Array, cells: Array, node: Record) -> int:
         branch = shape.links[link]["branch"]
     else:
         branch = branch_of(node, shape.links, cells[places[node["column"]]])
+    return _exit(shape.nodes, node, branch)
+
+
+@helper
+def _exit(nodes: Array, node: Record, branch: int) -> int:
     if branch == NONE:
         return NONE
-    child = as_int(node["first"] + branch)
-    return _STOP - child if shape.nodes[child]["column"] == NONE else child
+    child = node["first"] + branch
+    return int(_STOP - child if nodes[child]["column"] == NONE else child)
 
 
 @helper

@@ -32,8 +32,8 @@ def learn_tree(task: Task, method: str, options: Options, log: Log) -> FlatTree:
     if method in ("id3", "cls"):
         task = replace(task, inputs=tuple(map(_codes_as_categories, task.inputs)))
     with log.progress("Growing a tree (the first large one compiles the code)") as show:
-        shape = _grow_and_prune(task, method, options, log, show)
-        tree = finish(shape, task, options.min_leaf or 0, options.cores)
+        least = options.min_leaf or 0
+        tree = finish(_grow_and_prune(task, method, options, log, show), task, least, options.cores)
     if options.timeout is not None:
         log.note("A tree is always grown to its end; --max-depth is what shortens the work.")
     if len(tree.shape.nodes) == 1:
@@ -53,7 +53,12 @@ def _grow_and_prune(
     if method == "cart" and options.prune:
         return prune_by_cost(task, grow, _grow(grower, options, Log()), log)
     shape = grow(np.arange(len(task), dtype=np.uint32), task.weights)
-    return _prune_as_c45(shape, grower, options.prune) if method == "c45" else shape
+    if method == "c45":
+        cut_back(shape, 1e-6)  # Splits that mend no training error go even from an unpruned tree.
+        if options.prune:
+            prune_pessimistically(shape, grower)
+        settle_thresholds(shape, task.inputs)
+    return shape
 
 
 def _recipe(method: str, options: Options, unit: float) -> Recipe:
@@ -78,14 +83,6 @@ def _grow(grower: Grower, options: Options, log: Log) -> Grow:
         return settle_thresholds(shape, grower.task.inputs, rounded=not grower.recipe.release_8)
 
     return windowed(grower.task, grow, options.window, log) if options.window else grow
-
-
-def _prune_as_c45(shape: Nodes, grower: Grower, prune: bool) -> Nodes:
-    """Splits that mend no training error go even from an unpruned tree."""
-    shape = cut_back(shape, 1e-6)
-    if prune:
-        shape = prune_pessimistically(shape, grower)
-    return settle_thresholds(shape.compacted(), grower.task.inputs)
 
 
 def _codes_as_categories(column: Series) -> Series:

@@ -12,6 +12,9 @@ from rulelearn.engine.routes import Routes
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.tallies import TIE
 
+Entries = tuple[Array, Array, Array]
+"""`Tallies`, as a kernel can take them."""
+
 UNUSED = -1.0
 """In place of the size of a branch that nothing leads to."""
 
@@ -21,13 +24,14 @@ def finish(shape: Nodes, task: Task, min_leaf: float, threads: int) -> FlatTree:
 
     Splits that decide nothing go, and so do leaves of fewer than `min_leaf` rows.
     """
+    worth = task.class_weights() if isinstance(task.target, Categories) else np.zeros(0)
     rows_moved = True
     while rows_moved:
         shape = shape.compacted()
         tallies = _count_leaves(shape, task, leaves_of(shape, task, threads))
-        owners = np.repeat(np.arange(len(shape.nodes)), np.diff(tallies.starts))
-        sizes = np.bincount(owners, tallies.weights, len(shape.nodes))
-        rows_moved = _tidy.sized(4 * len(sizes))(shape.nodes, shape.links, sizes, min_leaf - 1e-9)
+        sizes, tidy = np.zeros(len(shape.nodes)), _tidy.sized(6 * len(shape.nodes))
+        entries = (tallies.starts, tallies.classes, tallies.weights)
+        rows_moved = tidy(shape.nodes, shape.links, entries, worth, sizes, min_leaf - 1e-9)
     if isinstance(task.target, Numbers):
         totals = np.array([len(task) if task.weights is None else task.weights.sum()])
         everywhere = np.zeros(len(task), np.int32)
@@ -49,31 +53,25 @@ def leaves_of(shape: Nodes, task: Task, threads: int = 1) -> Array:
 
 
 def _count_leaves(shape: Nodes, task: Task, leaves: Array) -> Tallies:
-    """Also gives each leaf that has rows the answer that they call for."""
-    answers = shape.nodes["answer"]
+    """For a quantity, this also gives each leaf that has rows their mean."""
     if (leaves == NONE).any():  # The rows of a leaf that was too small may find no other.
         task, leaves = task.take(leaves != NONE), leaves[leaves != NONE]
-    classes = len(task.target.values) if isinstance(task.target, Categories) else 1
-    cells: Array = (
-        leaves.astype(np.int64 if len(answers) * classes >= 2**31 else np.int32) * classes
-    )
-    if isinstance(task.target, Categories):
-        cells += task.target.codes
-    if task.weights is None:
-        distinct, weights = np.unique(cells, return_counts=True)
-    else:
-        distinct, cell_of_row = np.unique(cells, return_inverse=True)
-        weights = np.bincount(cell_of_row, task.weights)
-    owners, codes = np.divmod(distinct, classes)
+    size, classes = len(shape.nodes), 1
     if isinstance(task.target, Numbers):
-        answers[owners] = _means(task.target.numbers, task.weights, leaves, len(answers))[owners]
+        means = _means(task.target.numbers, task.weights, leaves, size)
+        np.copyto(shape.nodes["answer"], means, where=~np.isnan(means))
     else:
-        aims, most = weights * task.class_weights()[codes], np.zeros(len(answers))
-        np.maximum.at(most, owners, aims)
-        winners = np.flatnonzero(aims >= most[owners] * (1 - TIE))[::-1]  # The first class wins.
-        answers[owners[winners]] = codes[winners]
-    starts = np.append(0, np.cumsum(np.bincount(owners, minlength=len(answers))))
-    return Tallies(starts, codes, weights.astype(float))
+        classes = len(task.target.values)
+        leaves = leaves.astype(np.int64 if size * classes >= 2**31 else np.int32) * classes
+        leaves += task.target.codes
+    if task.weights is None:
+        cells, weights = np.unique(leaves, return_counts=True)
+    else:
+        cells, cell_of_row = np.unique(leaves, return_inverse=True)
+        weights = np.bincount(cell_of_row, task.weights)
+    del leaves
+    starts = np.searchsorted(cells, np.arange(0, size * classes + 1, classes, cells.dtype))
+    return Tallies(starts, (cells % classes).astype(np.int32), weights.astype(float))
 
 
 def _means(numbers: Array, weights: Array | None, groups: Array, count: int) -> Array:
@@ -92,12 +90,18 @@ def _means(numbers: Array, weights: Array | None, groups: Array, count: int) -> 
 
 @Kernel
 @borrows
-def _tidy(nodes: Array, links: Array, sizes: Array, min_leaf: float) -> bool:
-    """From the leaves up, remove what is small or needless. Return whether the tree changed."""
+def _tidy(
+    nodes: Array, links: Array, tallies: Entries, worth: Array, sizes: Array, min_leaf: float
+) -> bool:
+    """From the leaves up, give each its class and remove what is small or needless.
+
+    Return whether the tree's shape changed.
+    """
     changed = False
     for index in range(len(nodes) - 1, -1, -1):
         node = nodes[index]
         if node["column"] == NONE:
+            sizes[index] = _weigh_leaf(node, tallies, index, worth)
             continue
         span = slice(node["first"], node["first"] + node["branches"])
         children, own = nodes[span], links[node["link"] : node["link"] + node["links"]]
@@ -114,6 +118,18 @@ def _tidy(nodes: Array, links: Array, sizes: Array, min_leaf: float) -> bool:
             nodes[index] = children[last]
             changed = True
     return changed
+
+
+@helper
+def _weigh_leaf(leaf: Record, tallies: Entries, index: int, worth: Array) -> float:
+    """Return its size, and give it the first of its heaviest classes."""
+    (starts, classes, weights), size, most = tallies, 0.0, 0.0
+    for entry in range(starts[index], starts[index + 1]):
+        code, weight = classes[entry], weights[entry]
+        size += weight
+        if len(worth) and weight * worth[code] > most * (1 + TIE):
+            leaf["answer"], most = code, weight * worth[code]
+    return size
 
 
 @helper

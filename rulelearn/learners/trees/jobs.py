@@ -39,7 +39,10 @@ class Grower:
     show: Callable[[float], None] = lambda share: None
 
     def grow(self, rows: Array, weights: Array | None, seed: int = 0) -> Nodes:
-        """The whole tree for some rows, with a weight for each. Thresholds are not yet set."""
+        """The whole tree for some rows, with a weight for each. Thresholds are not yet set.
+
+        It may use the array of rows as its own working space.
+        """
         return self.run(self.job(rows, weights, seed))
 
     def job(self, rows: Array, weights: Array | None, seed: int = 0) -> Job:
@@ -59,10 +62,8 @@ class Grower:
         shares_rows = self.recipe.release_8 and self.data.columns["has_gaps"].any()
         size = len(rows) + (len(rows) // 2 if shares_rows else 0)
         weighed = size if shares_rows or weights is not None else 0
-        pile = Pile(
-            np.empty(size, np.uint32), np.empty(weighed), np.empty((lists, size), np.uint32)
-        )
-        pile.rows[: len(rows)] = rows
+        own = np.require(np.resize(rows, size) if shares_rows else rows, np.uint32, "CW")
+        pile = Pile(own, np.empty(weighed), np.empty((lists, size), np.uint32))
         pile.weights[: len(rows)] = 1.0 if weights is None else weights
         return pile
 
@@ -94,7 +95,8 @@ class Job:
         self.state["nodes"] = self.state["waiting"] = 1
         self.growth.waiting[0] = root
         self.rows_left: int = root[2]
-        self.search, self.divider = Search.of(data, self.rows_left), self._divider()
+        self.search = Search.of(data, self.rows_left)
+        self.divider = self._divider(len(pile.rows))
         cells = self.rows_left * (data.codes.shape[1] + 4 * len(pile.lists) + 4)
         kernel = grow_ballots if recipe.criterion == CAPACITY else grow_nodes
         self.kernel = kernel.sized(cells * np.log2(self.rows_left + 1))
@@ -126,16 +128,18 @@ class Job:
     def close(self) -> None:
         del self.pile, self.search, self.divider
 
-    def _divider(self) -> Divider:
-        return Divider.of(self.pile, self.most_branches, len(self.data.quantities) > 0)
+    def _divider(self, size: int) -> Divider:
+        return Divider.of(self.pile, size, self.most_branches, len(self.data.quantities) > 0)
 
     def _make_room(self) -> None:
         for name, array in zip(Growth._fields[:-1], self.growth, strict=False):
             if self.state[name] + self.most_branches > len(array):
-                array.resize(len(array) * 5 // 4 + self.most_branches + 2048, refcheck=False)
+                array.resize(len(array) * 9 // 8 + self.most_branches + 4096, refcheck=False)
         if (lack := self.state["wanted"] - len(self.pile.rows)) > 0:
             self.pile = self.pile.span(0, len(self.pile.rows), lack + len(self.pile.rows) // 2)
-            self.divider = self._divider()
+            self.divider = self._divider(len(self.pile.rows))
+        elif not len(self.pile.weights) and len(self.divider.marks) > 2 * self.rows_left + 50_000:
+            self.divider = self._divider(self.rows_left)  # Make way for the growing tree.
 
 
 @dataclass

@@ -47,8 +47,11 @@ FRAME = np.dtype(
 """A call in the recursion. The pile is unused from `free` on; a TRY reports to its `owner`."""
 
 
-def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
-    """Prune in place, on all the task's rows. The thresholds must lie half way."""
+def prune_pessimistically(shape: Nodes, grower: Grower) -> None:
+    """Prune in place, on all the task's rows. The thresholds must lie half way.
+
+    A node's risk becomes the errors that are expected of its subtree.
+    """
     task, data = grower.task, grower.data
     listed = np.flatnonzero(data.columns["listed"])
     numbers = [np.ascontiguousarray(as_cells(task.inputs[index]), float) for index in listed]
@@ -56,7 +59,6 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
     pile = grower.pile(np.arange(len(task), dtype=np.uint32), task.weights, lists=0)
     widest = int(shape.nodes["branches"].max()) + 1
     most_frames = widest * (3 + sum(1 for _ in shape.levels()))
-    expected = np.zeros(len(shape.nodes))
     kernel = _prune.sized(12 * len(task) * np.log2(len(shape.nodes)))
 
     def prune(parent: int, node: int, pile: Pile, rows: int, threads: int) -> None:
@@ -64,10 +66,12 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
         frames, sums = np.zeros(most_frames, FRAME), np.zeros(max(len(data.worth), 2 * widest))
         frames["node"][:2] = parent, node
         frames["stop"][1] = frames["free"][1] = rows
-        depth, tree = 2, (data, cells, shape.nodes, shape.links, expected)
+        depth, tree = 2, (data, cells, shape.nodes, shape.links)
         while depth > 1:
             steps = 1 if threads > 1 else UNLIMITED
-            depth = kernel(*tree, pile, Divider.of(pile, widest), frames, depth, sums, steps)
+            divider = Divider.of(pile, len(pile.rows), widest)
+            depth = kernel(*tree, pile, divider, frames, depth, sums, steps)
+            del divider
             if threads > 1 and depth > 2:
                 prune_branches(node, pile, frames[2:depth], threads)
                 depth, threads = 2, 1
@@ -82,7 +86,6 @@ def prune_pessimistically(shape: Nodes, grower: Grower) -> Nodes:
         side_by_side(prune_branch, frames, threads)
 
     prune(0, 0, pile, len(task), grower.threads_for(len(task)) if widest <= MOST_BYTE_VALUES else 1)
-    return shape
 
 
 @helper
@@ -111,7 +114,6 @@ def _prune(
     cells: Array,
     nodes: Array,
     links: Array,
-    expected: Array,
     pile: Pile,
     divider: Divider,
     frames: Array,
@@ -126,11 +128,11 @@ def _prune(
         step, index, start, stop = frame["step"], frame["node"], frame["start"], frame["stop"]
         node, rows, weights = nodes[index], pile.rows[start:stop], pile.weights[start:stop]
         if step == COMPARE:
-            _start_trial(frames, depth, node, expected)
+            _start_trial(frames, depth, node, nodes)
             depth += 1
             continue
         if step == DECIDE:
-            if _decide(frame, nodes, expected):
+            if _decide(frame, nodes):
                 _place_gaps(data, cells, nodes, links, node, rows, weights, sums)
                 depth -= 1
             continue
@@ -141,10 +143,10 @@ def _prune(
         if step == VISIT or node["column"] == NONE:
             frame["as_leaf"], answer = _as_leaf(data, rows, weights, sums)
             if step == VISIT:
-                expected[index] = frame["as_leaf"]
+                node["risk"] = frame["as_leaf"]
                 node["answer"] = answer if len(rows) else nodes[owner["node"]]["answer"]
         if node["column"] == NONE:
-            owner["raised"] += frame["as_leaf"] - expected[index]
+            owner["raised"] += frame["as_leaf"] - node["risk"]
             depth -= 1
             continue
 
@@ -175,19 +177,19 @@ def _prune(
 
 
 @helper
-def _start_trial(frames: Array, depth: int, node: Record, expected: Array) -> None:
+def _start_trial(frames: Array, depth: int, node: Record, nodes: Array) -> None:
     """Send all the node's rows down its largest branch, whose leaves report what they add."""
     frame, trial = frames[depth - 1], frames[depth]
     frame["step"], frame["as_tree"] = DECIDE, 0.0
     for branch in range(node["branches"]):
-        frame["as_tree"] += expected[node["first"] + branch]
+        frame["as_tree"] += nodes[node["first"] + branch]["risk"]
     trial["step"], trial["node"], trial["owner"] = TRY, node["first"] + frame["largest"], depth - 1
     trial["start"], trial["stop"], trial["free"] = frame["start"], frame["stop"], frame["free"]
-    frame["raised"] = expected[trial["node"]]
+    frame["raised"] = nodes[trial["node"]]["risk"]
 
 
 @helper
-def _decide(frame: Record, nodes: Array, expected: Array) -> bool:
+def _decide(frame: Record, nodes: Array) -> bool:
     """Return whether the node is done with. If its branch was raised, it must be pruned anew."""
     index = frame["node"]
     if frame["as_leaf"] <= min(frame["as_tree"], frame["raised"]) + MARGIN + 1e-6:
@@ -197,7 +199,7 @@ def _decide(frame: Record, nodes: Array, expected: Array) -> bool:
         frame["step"] = VISIT
         return False
     else:
-        expected[index] = frame["as_tree"]
+        nodes[index]["risk"] = frame["as_tree"]
     return True
 
 

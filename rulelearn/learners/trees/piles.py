@@ -73,15 +73,15 @@ class Divider(NamedTuple):
     branches: Array
 
     @classmethod
-    def of(cls, pile: Pile, most_branches: int, for_quantity: bool = False) -> Divider:
-        size = len(pile.rows)
+    def of(cls, pile: Pile, size: int, most_branches: int, for_quantity: bool = False) -> Divider:
+        """For nodes whose children take at most `size` places."""
         marks, spare = np.empty(size, np.uint32), np.empty(size, np.uint32)
         places = np.empty(size if len(pile.lists) else 0, np.uint32)
         return cls(
             marks,
             places,
             spare,
-            np.empty(size if for_quantity else len(pile.weights)),
+            np.empty(size if for_quantity or len(pile.weights) else 0),
             np.zeros(most_branches, BRANCH),
         )
 

@@ -32,11 +32,14 @@ def distinct_rows(task: Task) -> tuple[Array, Array]:
         hashes |= task.target.codes.astype(np.uint64) << np.uint64(64 - bits)
     order = np.argsort(hashes).astype(np.uint32)
     hashes.sort()
-    starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+    is_first = np.append(True, hashes[1:] != hashes[:-1])
     del hashes
-    if task.weights is None:
-        return order[starts], np.diff(starts, append=len(order)).astype(float)
-    return order[starts], np.add.reduceat(task.weights[order], starts)
+    if task.weights is not None:
+        return order[is_first], np.add.reduceat(task.weights[order], np.flatnonzero(is_first))
+    firsts, repeats = order[is_first], np.flatnonzero(~is_first)
+    weights = np.ones(len(firsts))
+    np.add.at(weights, repeats - np.arange(1, len(repeats) + 1), 1.0)
+    return firsts, weights
 
 
 def _stir(hashes: Array, column: Series) -> None:
@@ -60,15 +63,20 @@ class Fold(NamedTuple):
         """Equal rows stay together, lest they vouch for each other, unless they are many."""
         is_many = weights >= MANY_ALIKE
         out = np.append(np.flatnonzero(is_many), np.flatnonzero(~is_many)[turn::folds])
-        held_out, kept = weights[out] / np.where(is_many[out], folds, 1), weights.copy()
-        kept[out] -= held_out
-        return cls(in_table_order(rows, kept), (rows[out], held_out))
+        whole = weights[out]
+        held_out = whole / np.where(is_many[out], folds, 1)
+        weights[out] -= held_out
+        kept = in_table_order(rows, weights)
+        weights[out] = whole
+        return cls(kept, (rows[out], held_out))
 
 
 def in_table_order(rows: Array, weights: Array) -> tuple[Array, Array | None]:
     """The rows of positive weight, sorted for the sake of the cache. None means all weigh 1."""
-    rows, weights = rows[weights > 0], weights[weights > 0]
-    if (weights == 1).all():
-        return np.sort(rows), None
-    order = np.argsort(rows)
-    return rows[order], weights[order]
+    kept = rows[weights > 0]
+    kept.sort()
+    if np.count_nonzero(weights == 1) == len(kept):
+        return kept, None
+    by_row = np.empty(rows.max() + 1)
+    by_row[rows] = weights
+    return kept, by_row[kept]
