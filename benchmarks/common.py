@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
+import os
 import resource
+import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,6 +44,23 @@ def timed(job, repeats=1, clock=cpu_seconds):
         result = job()
         times.append(clock() - start)
     return min(times), result
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: int
+
+
+def usage_of(command, folder=None, **environment):
+    """What a command takes, its peak memory included. It must succeed."""
+    start = time.perf_counter()
+    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=folder, env=os.environ | environment, **streams) as job:
+        said = job.stderr.read()
+        _, status, used = os.wait4(job.pid, 0)
+    assert status == 0, (command, said)
+    return Usage(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss // 1024)
 
 
 def folds(table):

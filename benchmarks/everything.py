@@ -20,7 +20,7 @@ BY_PAGE = {
         "startup",
         "whole_command {bench} script",
         "whole_command {bench} first-run",
-        "whole_command {bench} growth",
+        "growth {bench}",
     ],
     "generalize": ["generalize"],
     "trees": [

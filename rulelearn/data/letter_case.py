@@ -101,6 +101,4 @@ def _respelt(condition: Condition, by_column: Mapping[str, Spellings]) -> Condit
         case _:
             return condition
     words = (word for value in values for word in by_column[name].get(value, (value,)))
-    test = one_of(Column(name), words, negated)
-    assert isinstance(test, Comparison | Membership)
-    return replace(test, or_missing=condition.or_missing)
+    return one_of(Column(name), words, negated, condition.or_missing)

@@ -26,7 +26,7 @@ from rulelearn.language.conditions import (
     variables,
 )
 from rulelearn.language.formula_building import FormulaBuilder, mistake_at, name_of
-from rulelearn.language.rules import Counts
+from rulelearn.language.rules import Counts, Row
 from rulelearn.language.terms import Column, Compound, Term, Value, Variable
 from rulelearn.language.words import quote, read_value, unquote
 
@@ -53,13 +53,6 @@ class Statement:
 
 class Quantity(NamedTuple):
     column: str
-
-
-class Row(NamedTuple):
-    """A bare tuple."""
-
-    cells: tuple[Value, ...]
-    line: int
 
 
 class _Joined(NamedTuple):

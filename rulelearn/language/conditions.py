@@ -97,12 +97,14 @@ Condition: TypeAlias = Atom | Comparison | Membership | Missing | Score | Not | 
 Conjunction: TypeAlias = tuple[Condition, ...]
 
 
-def one_of(subject: Subject, values: Iterable[Value], negated: bool = False) -> Condition:
+def one_of(
+    subject: Subject, values: Iterable[Value], negated: bool = False, or_missing: bool = False
+) -> Condition:
     """The plainest test for a value set: `=` or `!=` when it holds a single value."""
     members = tuple(values)
     if len(members) == 1:
-        return Comparison(subject, "!=" if negated else "=", members[0])
-    return Membership(subject, members, negated)
+        return Comparison(subject, "!=" if negated else "=", members[0], or_missing)
+    return Membership(subject, members, negated, or_missing)
 
 
 def disjunction(branches: Iterable[Conjunction]) -> Conjunction:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from rulelearn.errors import RulelearnError
 from rulelearn.language.conditions import Conjunction, Or
-from rulelearn.language.merging import Allowed, Key, Region, conditions_of, narrowed
-from rulelearn.language.rules import Conclusion, Rule
+from rulelearn.language.merging import Allowed, Region, conditions_of, narrowed
+from rulelearn.language.rivals import earlier_rivals
+from rulelearn.language.rules import Rule
 
 MOST_CONJUNCTIONS = 20_000
 MOST_FOR_ONE_RULE = 500
@@ -43,44 +43,20 @@ def exclusive(rules: tuple[Rule, ...]) -> list[Rule]:
     Each row gets the conclusion that the first rule to hold would give it.
     """
     check_size(len(rules), MOST_CONJUNCTIONS)
-    earlier, found = _Earlier(), []
-    for rule in rules:
-        regions = (narrowed({}, conditions) for conditions in alternatives(rule.conditions))
-        for region in (region for region in regions if region is not None):
-            pieces = [region]
-            for rival in earlier.rivals(region, rule.conclusion):
-                pieces = _without(pieces, rival)
-            earlier.add(region, rule.conclusion)
-            found += [Rule(conditions_of(piece), rule.conclusion) for piece in pieces]
-            check_size(len(found), MOST_CONJUNCTIONS)
+    regions = [
+        (region, rule.conclusion)
+        for rule in rules
+        for conditions in alternatives(rule.conditions)
+        if (region := narrowed({}, conditions)) is not None
+    ]
+    found = []
+    for (region, conclusion), rivals in zip(regions, earlier_rivals(regions), strict=True):
+        pieces = [region]
+        for rival in rivals:
+            pieces = _without(pieces, rival)
+        found += [Rule(conditions_of(piece), conclusion) for piece in pieces]
+        check_size(len(found), MOST_CONJUNCTIONS)
     return found
-
-
-class _Earlier:
-    """The regions seen so far. Bit sets find those that a new one meets without trying each."""
-
-    def __init__(self) -> None:
-        self._regions: list[Region] = []
-        self._concluding: dict[Conclusion, int] = defaultdict(int)
-        self._testing: dict[Key, dict[Allowed, int]] = defaultdict(lambda: defaultdict(int))
-
-    def add(self, region: Region, conclusion: Conclusion) -> None:
-        bit = 1 << len(self._regions)
-        self._regions.append(region)
-        self._concluding[conclusion] |= bit
-        for key, allowed in region.items():
-            self._testing[key][allowed] |= bit
-
-    def rivals(self, region: Region, conclusion: Conclusion) -> Iterator[Region]:
-        """The regions with another conclusion that overlap this one."""
-        left = (1 << len(self._regions)) - 1 & ~self._concluding[conclusion]
-        for key, allowed in region.items():
-            for other, bits in self._testing[key].items():
-                if left & bits and not allowed & other:
-                    left &= ~bits
-        while left:
-            yield self._regions[(left & -left).bit_length() - 1]
-            left &= left - 1
 
 
 def _without(pieces: list[Region], rival: Region) -> list[Region]:

@@ -54,17 +54,18 @@ class Allowed:
 
     @classmethod
     def by(cls, test: Comparison | Membership | Missing) -> Allowed:
-        match test:
-            case Missing(negated=negated):
-                return cls(missing=False) if negated else cls(only=())
-            case Membership(values=values, negated=negated):
-                listed = cls(barred=values) if negated else cls(only=values)
-            case Comparison(operator="=" | "!=" as sign, value=value):
-                values = (cast(Value, value),)
-                listed = cls(barred=values) if sign == "!=" else cls(only=values)
-            case Comparison(operator=sign, value=value):
-                listed = cls(low=(sign, value)) if ">" in sign else cls(high=(sign, value))
-        return replace(listed, missing=test.or_missing)
+        if isinstance(test, Missing):
+            return cls(missing=False) if test.negated else cls(only=())
+        missing = test.or_missing
+        if isinstance(test, Membership):
+            values, negated = test.values, test.negated
+        elif test.operator in ("=", "!="):
+            values, negated = (cast(Value, test.value),), test.operator == "!="
+        elif ">" in test.operator:
+            return cls(low=(test.operator, test.value), missing=missing)
+        else:
+            return cls(high=(test.operator, test.value), missing=missing)
+        return cls(barred=values, missing=missing) if negated else cls(values, missing=missing)
 
     def __contains__(self, value: object) -> bool:
         if self.only is not None:
@@ -101,12 +102,11 @@ class Allowed:
     def tests(self, column: Column) -> Conjunction:
         if self.only == ():
             return (Missing(column),)
-        found = [one_of(column, self.only)] if self.only else []
-        found += [Comparison(column, *bound) for bound in (self.low, self.high) if bound]
-        found += [one_of(column, self.barred, negated=True)] if self.barred else []
-        if not self.missing:
-            return tuple(found) or (Missing(column, negated=True),)
-        return tuple(replace(cast(Comparison, test), or_missing=True) for test in found)
+        gaps = self.missing
+        found = [one_of(column, self.only, or_missing=gaps)] if self.only else []
+        found += [Comparison(column, *bound, gaps) for bound in (self.low, self.high) if bound]
+        found += [one_of(column, self.barred, True, gaps)] if self.barred else []
+        return tuple(found) if found or gaps else (Missing(column, negated=True),)
 
 
 def _tighter(first: Bound | None, second: Bound | None) -> Bound | None:

@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from lark import Lark, Token
 
-from rulelearn.language.building import Builder, Quantity, Row, Setting, Statement, joined
+from rulelearn.language.building import Builder, Quantity, Setting, Statement, joined
 from rulelearn.language.checks import Mistake, check_arities, check_rule, check_variables_marked
 from rulelearn.language.conditions import Atom, Conjunction, Not
-from rulelearn.language.rules import Assignment, Conclusion, Equation, Rule, RuleSet
+from rulelearn.language.rules import (
+    Assignment,
+    Conclusion,
+    Equation,
+    Row,
+    Rule,
+    RuleSet,
+    Statements,
+)
 from rulelearn.language.syntax import load_logic, run
 from rulelearn.language.terms import Formula, Variable, leaves
 from rulelearn.language.words import name_text
-
-
-class Statements(NamedTuple):
-    """A file's contents. A fact is a rule without conditions."""
-
-    rules: list[Rule]
-    default: Rule | None
-    rows: list[Row]
 
 
 def parse_statements(text: str, source: str = "") -> Statements:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from rulelearn.language.conditions import Atom, Conjunction, Not, Printable
 from rulelearn.language.terms import Formula, Value
@@ -78,3 +78,18 @@ class RuleSet(Printable):
     def _first(self) -> Conclusion | None:
         rule = self.rules[0] if self.rules else self.default
         return rule.conclusion if rule else None
+
+
+class Row(NamedTuple):
+    """A bare tuple."""
+
+    cells: tuple[Value, ...]
+    line: int
+
+
+class Statements(NamedTuple):
+    """A file's contents. A fact is a rule without conditions."""
+
+    rules: list[Rule]
+    default: Rule | None
+    rows: list[Row]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from rulelearn.data.table import Categories, Numbers
+from rulelearn.data.table import MISSING, Categories, Numbers
 from rulelearn.engine.cover import conclude, deciding_rule
 from rulelearn.errors import RulelearnError
 from rulelearn.language.rules import RuleSet
@@ -51,5 +51,7 @@ def _losses(rules: RuleSet, task: Task) -> NDArray[np.float64]:
     predicted = conclude(rules, task.table, deciding_rule(rules, task.table))
     if isinstance(predicted, Numbers) and isinstance(task.target, Numbers):
         return (predicted.numbers - task.target.numbers) ** 2
-    pairs = zip(predicted.cells(), task.target.cells(), strict=True)
-    return np.array([said != actual for said, actual in pairs], float)
+    said, actual = predicted.as_categories(), task.target.as_categories()
+    code_of = {value: code for code, value in enumerate(actual.values)}
+    recoded = np.array([*(code_of.get(value, MISSING) for value in said.values), MISSING])
+    return np.asarray(recoded[said.codes] != actual.codes, float)

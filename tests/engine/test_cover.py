@@ -13,8 +13,11 @@ from rulelearn.data.bridge import to_facts, to_table
 from rulelearn.data.restating import about_predicates
 from rulelearn.engine.datalog import derive
 from rulelearn.language.conditions import Comparison, Membership, Missing, Or, Score
+from rulelearn.language.merging import narrowed
+from rulelearn.language.rivals import earlier_rivals
 from rulelearn.language.rules import Assignment, Rule, RuleSet
 from rulelearn.language.terms import Column
+from rulelearn.language.trees import Node, Tree
 from rulelearn.output.dnf import disjunctive
 from tests.language.strategies import conjunctions, equalities, orders, several
 
@@ -88,6 +91,35 @@ def test_rules_restated_about_predicates_keep_the_meaning(rule_set):
     lifted = about_predicates(rule_set, to_table(facts), is_tree=False)
     derived = {atom.arguments for atom in derive(lifted, facts).atoms()}
     assert derived == {(f"row{n}", k) for n, k in enumerate(naive(rule_set), 1) if k is not None}
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(several(simple), classes), max_size=8))
+def test_no_rival_is_missed(drawn):
+    regions = [(r, said) for tests, said in drawn if (r := narrowed({}, tests)) is not None]
+    for index, rivals in enumerate(map(list, earlier_rivals(regions))):
+        region, said = regions[index]
+        for other, other_said in regions[:index]:
+            meets = all(region[key] & other[key] for key in region.keys() & other.keys())
+            assert other in rivals or said == other_said or not meets
+
+
+@st.composite
+def trees(draw):
+    """Their branches may overlap, lead nowhere or contradict those above."""
+    nodes, path = [Node(-1)], [0]
+    for _ in range(draw(st.integers(1, 8))):
+        del path[draw(st.integers(1, len(path))) :]
+        nodes.append(Node(path[-1], draw(several(simple, most=2)), draw(st.none() | classes)))
+        path += [] if nodes[-1].conclusion else [len(nodes) - 1]
+    return Tree(tuple(nodes), draw(st.builds(Rule, st.just(()), classes)))
+
+
+@given(trees())
+def test_a_tree_decides_as_its_rules_do(tree):
+    model = rulelearn.parse(str(tree))
+    assert model.predict(ROWS).tolist() == naive(model.rule_set)
+    assert [rule.conclusion.value for rule in model.why(ROWS)] == naive(model.rule_set)
 
 
 def test_dnf_is_refused_past_its_limit():

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence, Sized
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import chain
 from types import NoneType
 from typing import Any
 
@@ -50,14 +51,20 @@ def _columns(data: Any) -> dict[str, Any]:
         is_one_row = all(isinstance(c, str) or not isinstance(c, Sized) for c in data.values())
         return {str(name): [cells] if is_one_row else cells for name, cells in data.items()}
     if isinstance(data, Sequence) and data and all(isinstance(row, Mapping) for row in data):
-        names = dict.fromkeys(name for row in data for name in row)
-        return {str(name): [row.get(name) for row in data] for name in names}
+        return _columns_of_rows(data)
     if isinstance(data, Sequence | np.ndarray):
         array = data if isinstance(data, np.ndarray) else np.array(data, object)
         if array.ndim != 2:
             raise RulelearnError("give rows of one length, such as [(0, 2, 7), (6, -1, 10)].")
         return dict(zip(tuple_names(array.shape[1]), array.T, strict=False))
     return frame_columns(data)
+
+
+def _columns_of_rows(rows: Sequence[Mapping[Any, Any]]) -> dict[str, Any]:
+    """Read row by row, as they lie in memory."""
+    names = list(dict.fromkeys(chain.from_iterable(rows)))
+    cells = list(chain.from_iterable(map(row.get, names) for row in rows))
+    return {str(name): cells[index :: len(names)] for index, name in enumerate(names)}
 
 
 def frame_columns(data: Any) -> dict[str, Any]:
@@ -78,6 +85,8 @@ def as_column(name: str, cells: Any) -> Series:
     """A column from a narwhals series, an array or any sequence of cells."""
     if type(cells).__module__.startswith("narwhals"):
         return _from_series(name, cells)
+    if isinstance(cells, list):
+        return _from_objects(name, cells)
     array = np.asarray(cells, None if hasattr(cells, "dtype") else object)
     if array.dtype.kind == "M":
         days = array.astype("datetime64[D]")
@@ -114,6 +123,8 @@ def _from_series(name: str, series: Any) -> Series:
 
 
 def _from_pandas(name: str, series: Any, is_categorical: bool) -> Series:
+    if series.dtype == object and not isinstance(next(iter(series), ""), str):
+        return _from_objects(name, series.tolist())  # Likely numbers, which seldom recur.
     try:
         codes, distinct = series.factorize()
     except TypeError:

@@ -14,7 +14,7 @@ from rulelearn.data.spelling import decimal_mark, read_amount
 from rulelearn.errors import RulelearnError
 
 SEPARATORS = "\t;,|，"
-SAMPLE_ROWS = 200
+SAMPLE_ROWS, FEWEST_SAMPLE_ROWS, SAMPLE_CELLS = 200, 20, 50_000
 MOST_COLUMNS = 20_000
 LONGEST_LINE = 2_000_000
 
@@ -99,7 +99,10 @@ def _records(text: str, separator: str, source: str) -> list[Record]:
     )
     found: list[Record] = []
     try:
-        found.extend(islice((record for record in records if any(record.cells)), SAMPLE_ROWS))
+        for record in islice((record for record in records if any(record.cells)), SAMPLE_ROWS):
+            found.append(record)
+            if len(found) >= FEWEST_SAMPLE_ROWS and len(found) * len(record.cells) > SAMPLE_CELLS:
+                break
     except csv.Error:  # A cell too long for this reader; the full read says what is wrong.
         if not found and separator == ",":
             message = f"a cell is over {csv.field_size_limit():,} characters. Close its quote."

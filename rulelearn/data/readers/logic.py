@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from rulelearn.data.examples import Examples
 from rulelearn.data.facts import Facts, merge
@@ -14,11 +14,9 @@ from rulelearn.data.table import Table, Tuples, tuple_names
 from rulelearn.errors import RulelearnError
 from rulelearn.language.checks import parts
 from rulelearn.language.conditions import Atom, Comparison, Membership, Missing, Not, variables
-from rulelearn.language.rules import Assignment, Equation, Rule
+from rulelearn.language.plain_examples import read_plain_examples
+from rulelearn.language.rules import Assignment, Equation, Row, Rule, Statements
 from rulelearn.language.terms import Column, Value
-
-if TYPE_CHECKING:
-    from rulelearn.language.building import Row
 
 _PASTED = (
     (re.compile(r"(?m)^[ \t]*[•◦▪‣●■\uf0b7]|[\u200b\ufeff]"), ""),
@@ -32,15 +30,25 @@ _PASTED = (
 def read_logic(text: str, source: str) -> Table | Facts | Examples:
     for pasted, meant in _PASTED:
         text = pasted.sub(meant, text) if ";" in text or not text.isascii() else text
+    if plain := read_plain_examples(text, source):
+        return _of_one_kind(Facts.of((), source=source), plain, is_ground=True)
     flat, rest = take_flat_facts(text, source)
     if (flat.relations or flat.negatives) and not re.search(r"(?m)^[^\S\n]*+[^#%\s]", rest):
         return flat
     from rulelearn.language.parsing import parse_statements
 
-    rules, default, tuples = parse_statements(rest, source)
+    return _of_one_kind(flat, parse_statements(rest, source))
+
+
+def _of_one_kind(
+    flat: Facts, statements: Statements, is_ground: bool = False
+) -> Table | Facts | Examples:
+    (rules, default, tuples), source = statements, flat.source
     rows = [rule for rule in rules if isinstance(rule.conclusion, Assignment | Equation)]
     about_predicates = [rule for rule in rules if isinstance(rule.conclusion, Atom | Not)]
-    examples = [r for r in about_predicates if r.conditions and not variables(parts(r))]
+    examples = [
+        r for r in about_predicates if r.conditions and (is_ground or not variables(parts(r)))
+    ]
     has_facts = bool(flat.relations or flat.negatives) or len(examples) < len(about_predicates)
     held = {"tuples": tuples, "rows": rows, "examples with →": examples, "facts": has_facts}
     kinds = [name for name, found in held.items() if found]
