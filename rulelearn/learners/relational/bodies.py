@@ -67,12 +67,17 @@ def _solved(test: Condition, body: Conjunction) -> tuple[Condition, dict[Term, T
 def without(body: Conjunction, dropped: Condition) -> Conjunction:
     """The body less one condition, and less whatever only that condition tied to the head."""
     rest = [condition for condition in body if condition != dropped]
-    reached = {variable for variable in variables(body) if in_head(variable)}
-    atoms = [variables_of(condition) for condition in rest if isinstance(condition, Atom)]
-    while new := {v for atom in atoms if atom & reached for v in atom} - reached:
-        reached |= new
+    reached = linked_to({variable for variable in variables(body) if in_head(variable)}, rest)
     lost = {v for c in body if isinstance(c, Atom) for v in variables_of(c)} - reached
     return normal(condition for condition in rest if not variables_of(condition) & lost)
+
+
+def linked_to(start: set[Variable], body: Iterable[Condition]) -> set[Variable]:
+    """These variables, and all that a chain of atoms leads to from them."""
+    reached, atoms = set(start), [variables_of(c) for c in body if isinstance(c, Atom)]
+    while new := {v for atom in atoms if atom & reached for v in atom} - reached:
+        reached |= new
+    return reached
 
 
 def occurrences(body: Iterable[Condition]) -> Counter[object]:

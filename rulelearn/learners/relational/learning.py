@@ -25,8 +25,14 @@ from rulelearn.learners.relational.covering import (
     stricter_rules,
 )
 from rulelearn.learners.relational.effort import EFFORTS, LAST_RESORT, Effort, Meter, OutOfTime
-from rulelearn.learners.relational.examples import first_examples, shuffled, wrongly_covered
+from rulelearn.learners.relational.examples import (
+    MOST_NEGATIVES,
+    first_examples,
+    shuffled,
+    wrongly_covered,
+)
 from rulelearn.learners.relational.features import Features
+from rulelearn.learners.relational.incomplete import likeliest
 from rulelearn.learners.relational.presenting import guarded, presented
 from rulelearn.learners.relational.problem import Problem, problem_of
 from rulelearn.learners.relational.recursion import (
@@ -49,7 +55,9 @@ from rulelearn.operators.log import Log
 
 TIMEOUT = 60.0
 MOST_ROUNDS = 8
-FEW_NEGATIVES = 10
+FEW_POSITIVES, FEW_NEGATIVES = 15, 10
+PLAIN_CONDITIONS = 3
+"""Rules no longer than this that give just the stated facts are not doubted."""
 
 
 def learn_relational(facts: Facts, options: Options, log: Log) -> RuleSet:
@@ -63,18 +71,40 @@ def learn_relational(facts: Facts, options: Options, log: Log) -> RuleSet:
         learner.run(EFFORTS)
         if learner.task.positives > EFFORTS[-1].examples and not learner.best.bodies:
             learner.run([LAST_RESORT])
+        if rules := _as_sample(learner, problem):
+            return rules
     except (OutOfTime, KeyboardInterrupt) as stop:
         cause = "at the time limit" if isinstance(stop, OutOfTime) else "on request"
         log.note(f"Stopped {cause}, with the best rules so far.")
+        return learner.result(was_stopped=True)
     return learner.result()
 
 
 def _as_closed_world(marked: Learner) -> Learner | None:
     """A handful of counter-examples rules out little, but the positives may be complete."""
-    problem = replace(marked.problem, negatives=marked.problem.negatives[:0])
-    closed = Learner(problem, marked.options, marked.meter.deadline, marked.log)
+    closed = marked.without_negatives()
     closed.run(EFFORTS[:1])
     return closed if closed.best.is_exact else None
+
+
+def _as_sample(learner: Learner, problem: Problem) -> RuleSet | None:
+    """Better rules than the learner's, if a handful of positives are only some of those true."""
+    found, is_closed = learner.best.bodies, not len(learner.problem.negatives)
+    are_few = len(problem.positives) <= FEW_POSITIVES and len(problem.negatives) < FEW_NEGATIVES
+    is_plain = is_closed and learner.best.is_exact and sum(map(len, found)) <= PLAIN_CONDITIONS
+    if is_plain or not (found and are_few):
+        return None
+    task = replace(learner.without_negatives().task, effort=EFFORTS[1])
+    if not 2 * len(problem.negatives) < task.negatives < MOST_NEGATIVES:
+        return None  # Most facts are marked, or there are too many to count what a rule derives.
+    rivals = [found, *((body,) for body in learner.pool)]
+    program = found
+    with task.meter.allowing(1, cuts_short=True):
+        program = likeliest(task, problem.negatives, rivals) or found
+    if set(program) == set(found):
+        return None
+    reporting.summarise_sample(problem, task, program, learner.log)
+    return RuleSet(tuple(presented(task.head, guarded(task, body) or body) for body in program))
 
 
 class Learner:
@@ -119,6 +149,11 @@ class Learner:
                     break
                 self._search(True)
 
+    def without_negatives(self) -> Learner:
+        """A fresh learner, which takes all that is not stated as false."""
+        problem = replace(self.problem, negatives=self.problem.negatives[:0])
+        return Learner(problem, self.options, self.meter.deadline, self.log)
+
     def _is_settled(self, effort: Effort) -> bool:
         """Whether so little is left to explain or to doubt that this effort would not repay."""
         best, flat = self.best, self.flat
@@ -132,11 +167,13 @@ class Learner:
         is_affordable = self.meter.spent < 0.4 or self.allowance * left > 0.6
         return effort.is_loose and left < 0.7 and not is_affordable
 
-    def result(self) -> RuleSet:
+    def result(self, was_stopped: bool = False) -> RuleSet:
         self.meter.deadline = self.meter.limit = math.inf
         task = self.task
         bodies = [body for body in (guarded(task, b) for b in self.best.bodies) if body is not None]
-        reporting.summarise(self.problem, task, self.best, bodies, self.pool, self.log)
+        reporting.summarise(self.problem, task, self.best, bodies, self.log)
+        if not (bodies or was_stopped):
+            self.log.note(f"No rule was found: {reporting.why_none(task, self.pool)}")
         return RuleSet(tuple(presented(task.head, body) for body in bodies))
 
     def _features(self, loose: bool) -> Features:

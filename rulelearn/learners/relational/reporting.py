@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from rulelearn.data.facts import Facts
+from rulelearn.engine.datalog.relations import Relation
 from rulelearn.errors import counted, listing
 from rulelearn.language.conditions import Conjunction
 from rulelearn.learners.relational.overlaps import Argument
 from rulelearn.learners.relational.presenting import guarded, presented
 from rulelearn.learners.relational.problem import Problem
-from rulelearn.learners.relational.recursion import is_recursive
+from rulelearn.learners.relational.recursion import derived_by, is_recursive
 from rulelearn.learners.relational.scoring import gain
 from rulelearn.learners.relational.selecting import Theory
 from rulelearn.learners.relational.task import Task
@@ -31,34 +33,40 @@ def show_theory(task: Task, theory: Theory, log: Log) -> None:
 
 
 def summarise(
-    problem: Problem,
-    task: Task,
-    best: Theory,
-    bodies: Sequence[Conjunction],
-    pool: Iterable[Conjunction],
-    log: Log,
+    problem: Problem, task: Task, best: Theory, bodies: Sequence[Conjunction], log: Log
 ) -> None:
-    facts = sum(map(len, problem.database.relations.values()))
     positives, negatives = len(problem.positives), len(problem.negatives)
-    against = (
-        f" and {counted(negatives, 'negative')}"
-        if negatives
-        else ", taking what is not stated as false"
-    )
-    log.note(
+    log.note(_heading(problem) + ("." if negatives else ", taking what is not stated as false."))
+    if bodies:
+        is_flat = not any(is_recursive(body, problem.target) for body in bodies)
+        p, n = task.tally(task.covered_by(bodies)) if is_flat else (best.p, best.n)
+        is_all = task.positives == positives and task.negatives == negatives
+        log.note(f"The rules cover {_covering(task, p, n)}{'' if is_all else ' tried'}.")
+
+
+def summarise_sample(problem: Problem, task: Task, bodies: Sequence[Conjunction], log: Log) -> None:
+    """For rules that give every positive and no marked negative."""
+    log.note(f"{_heading(problem)}. The rules fit them all.")
+    derived = derived_by(task, bodies, for_examples=False)
+    assert derived is not None
+    if len(unstated := derived[~Relation(task.known).has(derived)]):
+        facts = Facts(task.database.constants.values, {problem.target: unstated}).atoms()
+        log.note(
+            f"So few examples are taken as a sample, and the rules also give {listing(facts, 3)}. "
+            "If one of those is false, add it as a counter-example."
+        )
+
+
+def _heading(problem: Problem) -> str:
+    facts, negatives = sum(map(len, problem.database.relations.values())), len(problem.negatives)
+    return (
         f"Learning {problem.target} by method relational from {counted(facts, 'fact')}, "
-        f"with {counted(positives, 'positive')}{against}."
+        f"with {counted(len(problem.positives), 'positive')}"
+        + (f" and {counted(negatives, 'negative')}" if negatives else "")
     )
-    if not bodies:
-        log.note(f"No rule was found: {_why_none(task, pool)}")
-        return
-    is_flat = not any(is_recursive(body, problem.target) for body in bodies)
-    p, n = task.tally(task.covered_by(bodies)) if is_flat else (best.p, best.n)
-    is_all = task.positives == positives and task.negatives == negatives
-    log.note(f"The rules cover {_covering(task, p, n)}{'' if is_all else ' tried'}.")
 
 
-def _why_none(task: Task, pool: Iterable[Conjunction]) -> str:
+def why_none(task: Task, pool: Iterable[Conjunction]) -> str:
     target, schema = task.schema.target, task.schema
     if not task.negatives:
         return f"{target.name} holds for everything of its kind. Add counter-examples."

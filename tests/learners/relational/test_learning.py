@@ -175,9 +175,10 @@ def test_ctrl_c_returns_the_best_rules_so_far(monkeypatch):
 
 
 def test_the_time_limit():
-    rules, summary = learned(two_rule_facts(), target="t", timeout=1e-9)
+    rules, summary = learned(two_rule_facts(), target="t", timeout=0)
     assert not rules.rules
     assert "Stopped at the time limit" in summary
+    assert "No rule was found" not in summary
 
 
 def test_the_same_rules_whatever_the_hash_seed_and_without_numba():
@@ -215,3 +216,26 @@ def test_a_rare_class_among_far_more_wrong_labels():
     for example in (Atom("t", (a, b)) for a in people for b in people):
         marked[(example in true) != (rng.random() < 0.1)].append(example)
     assert learned(Facts.of(atoms, marked[True], marked[False]))[0] == planted
+
+
+KIN = """
+parent(ann, bob). parent(ann, cat). parent(abe, bob). parent(abe, cat). parent(bob, dan)
+parent(bob, eve). parent(cat, fay). parent(cat, gus). parent(dan, hal). parent(eve, ivy)
+female(ann). female(cat). female(eve). female(fay). female(ivy)
+male(abe). male(bob). male(dan). male(gus). male(hal)
+"""
+
+
+@pytest.mark.parametrize(
+    "negatives", ["", "¬t(ann, bob). ¬t(dan, ann). ¬t(bob, cat). ¬t(ann, hal)"]
+)
+def test_a_few_of_the_true_facts_are_taken_as_a_sample(negatives):
+    facts = read_logic(f"{KIN}t(ann, dan). t(abe, fay). t(bob, ivy)\n{negatives}", "")
+    rules, summary = learned(facts, target="t")
+    assert str(rules) == "IF parent(?a, ?c) AND parent(?c, ?b) THEN t(?a, ?b)"
+    assert negatives or "the rules also give t(" in summary
+
+
+def test_a_sample_never_excuses_a_marked_negative():
+    facts = read_logic(f"{KIN}t(ann, dan). t(ann, fay). t(ann, eve). ¬t(abe, dan)", "")
+    assert judge(learned(facts, target="t")[0], facts).accuracy == 1
