@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rulelearn.data.table import as_number
+from rulelearn.data.table import Categories, as_number
 from rulelearn.engine.cover import deciding_rule, holds
 from rulelearn.language.conditions import Comparison, Condition, Membership, Missing
 from rulelearn.language.rules import Assignment, Rule, RuleSet
@@ -16,7 +17,7 @@ from rulelearn.language.terms import Column
 from rulelearn.learners.rule_lists.climber import Found
 from rulelearn.learners.rule_lists.features import HOLDS, Feature, Sets, Thresholds, Verdicts
 from rulelearn.learners.rule_lists.rows import Rows
-from rulelearn.learners.rule_lists.state import CodedRule, Examples, Integers, Test
+from rulelearn.learners.rule_lists.state import CodedRule, Examples, Floats, Integers, Test
 
 
 def examples_of(features: Sequence[Feature], rows: Rows, part: slice = slice(None)) -> Examples:
@@ -31,6 +32,10 @@ def decode(found: Found, features: Sequence[Feature], rows: Rows) -> RuleSet:
         for tests, label, *_ in found.rules
     )
     return RuleSet(tuple(rules), Rule((), rows.verdict(found.default)))
+
+
+def else_alone(rows: Rows) -> RuleSet:
+    return RuleSet((), Rule((), rows.verdict(rows.commonest()[0])))
 
 
 def encode(rules: RuleSet, features: Sequence[Feature], rows: Rows) -> tuple[Found, list[Feature]]:
@@ -61,6 +66,21 @@ def predictions(rules: RuleSet, rows: Rows) -> Integers:
     """The label that a list gives each row."""
     labels = np.array([label_of(rule, rows) for rule in rules.with_default])
     return np.asarray(labels[deciding_rule(rules, rows.table)])
+
+
+def errors_of(rules: RuleSet, rows: Rows) -> float:
+    return float(rows.weights[predictions(rules, rows) != rows.labels].sum())
+
+
+def decided(
+    deciders: NDArray[Any], rules: RuleSet, target: Categories, weights: Floats | None
+) -> Floats:
+    """The weight of [rule, class], given the rule that decides each row. The default is last."""
+    size, classes = len(rules.with_default), len(target.values)
+    counts = np.bincount(
+        deciders.astype(np.int64) * classes + target.codes, weights, size * classes
+    )
+    return counts.astype(float).reshape(size, classes)
 
 
 def label_of(rule: Rule, rows: Rows) -> int:

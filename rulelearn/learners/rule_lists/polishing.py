@@ -17,7 +17,7 @@ from rulelearn.language.merging import conditions_of, narrowed
 from rulelearn.language.numbers import plain
 from rulelearn.language.rules import Rule, RuleSet
 from rulelearn.language.terms import Column
-from rulelearn.learners.rule_lists.coding import label_of, predictions
+from rulelearn.learners.rule_lists.coding import decided, errors_of, label_of
 from rulelearn.learners.rule_lists.features import Feature, Thresholds
 from rulelearn.learners.rule_lists.rows import Rows
 from rulelearn.learners.rule_lists.state import Floats
@@ -51,14 +51,11 @@ def polish(rules: RuleSet, features: Sequence[Feature], rows: Rows, slack: int) 
     return rules
 
 
-def errors_of(rules: RuleSet, rows: Rows) -> float:
-    return float(rows.weights[predictions(rules, rows) != rows.labels].sum())
-
-
 def _polish_once(rules: RuleSet, rows: Rows, leeway: Leeway) -> RuleSet:
     """From the last rule up, because a rule's worth depends on what the later ones would say."""
     deciders = deciding_rule(rules, rows.table)
-    listed = [_relabelled(r, rows, deciders == rank) for rank, r in enumerate(rules.with_default)]
+    counts = decided(deciders, rules, rows.target, rows.weights)
+    listed = [_relabelled(*both, rows) for both in zip(rules.with_default, counts, strict=True)]
     is_right = rows.labels == label_of(listed[-1], rows)
     kept = []
     for rank, rule in reversed(list(enumerate(listed[:-1]))):
@@ -73,8 +70,7 @@ def _polish_once(rules: RuleSet, rows: Rows, leeway: Leeway) -> RuleSet:
     return RuleSet(tuple(reversed(kept)), listed[-1])
 
 
-def _relabelled(rule: Rule, rows: Rows, decided: NDArray[np.bool_]) -> Rule:
-    totals = np.bincount(rows.labels[decided], rows.weights[decided], rows.classes)
+def _relabelled(rule: Rule, totals: Floats, rows: Rows) -> Rule:
     is_outweighed = totals.max() > totals[label_of(rule, rows)] + TINY
     return replace(rule, conclusion=rows.verdict(int(totals.argmax()))) if is_outweighed else rule
 
@@ -122,9 +118,7 @@ def _sharpened(test: Comparison, column: Numbers, gains: Floats, leeway: Leeway)
 def counted(rules: RuleSet, task: Task) -> RuleSet:
     """Beside each rule, the weight of each class among the task's rows that it decides."""
     target = cast(Categories, task.target)
-    size, classes = len(rules.with_default), len(target.values)
-    cells = deciding_rule(rules, task.table).astype(np.int64) * classes + target.codes
-    counts = np.bincount(cells, task.weights, size * classes).reshape(size, classes)
+    counts = decided(deciding_rule(rules, task.table), rules, target, task.weights)
     *listed, default = (
         replace(rule, counts=tuple((target.values[c], _short(row[c])) for c in np.flatnonzero(row)))
         for rule, row in zip(rules.with_default, counts, strict=True)

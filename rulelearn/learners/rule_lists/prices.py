@@ -39,9 +39,6 @@ class Tariff(NamedTuple):
         return np.asarray(self.floor * worth + self.slope * np.sqrt(involving))
 
 
-LITTLE = 32
-"""The most rows of a textbook's table, in which every row is meant."""
-
 TO_FIT = Tariff(0.2, 0.0)
 """For a little table: one row pays for a rule of four tests."""
 

@@ -15,6 +15,9 @@ from rulelearn.learners.rule_lists.state import Floats
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.sampling import distinct_rows
 
+LITTLE = 32
+"""The most rows of a textbook's table, in which every row is meant."""
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -50,6 +53,10 @@ class Rows:
     def repeats(self) -> Floats:
         """How many typical rows each stands for, whatever its class is worth."""
         return np.asarray(self.weights / self.worth[self.labels])
+
+    @cached_property
+    def are_few(self) -> bool:
+        return bool(self.repeats.sum() <= LITTLE)
 
     @property
     def classes(self) -> int:

@@ -24,6 +24,7 @@ from rulelearn.learners.rule_lists.coding import (
     conditions_in,
     cuts_in,
     decode,
+    else_alone,
     encode,
     examples_of,
     predictions,
@@ -33,7 +34,7 @@ from rulelearn.learners.rule_lists.generalising import generalise, reopened
 from rulelearn.learners.rule_lists.path_steps import show_operators
 from rulelearn.learners.rule_lists.paths import Paths
 from rulelearn.learners.rule_lists.polishing import counted, polish
-from rulelearn.learners.rule_lists.prices import LITTLE, TO_FIT, TO_SIMPLIFY, Tariff
+from rulelearn.learners.rule_lists.prices import TO_FIT, TO_SIMPLIFY, Tariff
 from rulelearn.learners.rule_lists.rows import Rows
 from rulelearn.learners.rule_lists.search import Limits, shrink
 from rulelearn.learners.rule_lists.state import CodedRule, Floats
@@ -67,7 +68,7 @@ def simplify(tree: FlatTree, task: Task, options: Options, log: Log) -> RuleSet:
     """An ordered list in which every rule generalises one of the paths, within the limits."""
     limits, rows = Limits.of(options), Rows.of(task)
     if len(tree.shape.nodes) == 1:
-        return counted(decode(Found((), rows.commonest()[0]), [], rows), task)
+        return counted(else_alone(rows), task)
     paths = Paths(tree, rows)
     weights = paths.gains(np.zeros(len(rows), bool))
     first, *later = sizes = _sizes(len(rows), int(np.count_nonzero(weights)))
@@ -99,7 +100,7 @@ def _best(paths: Paths, gains: Floats, most: int) -> list[int]:
 
 
 def _tariff(rows: Rows) -> Tariff:
-    return TO_FIT if rows.repeats.sum() <= LITTLE else TO_SIMPLIFY
+    return TO_FIT if rows.are_few else TO_SIMPLIFY
 
 
 def _first_round(paths: Paths, leaves: list[int], size: int) -> Round:

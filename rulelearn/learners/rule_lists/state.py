@@ -63,21 +63,20 @@ class Examples(NamedTuple):
         # The rows that a rule covers then share few words.
         order = np.argsort(labels, kind="stable")
         codes, labels = codes.take(order, axis=1), labels[order]
-        up_to = [
-            pack(column <= np.arange(len(fee), dtype=np.uint8)[:, None])
-            for column, fee in zip(codes, fees, strict=True)
-        ]
-        padded = np.zeros((len(fees), MOST_CODES))
-        for row, fee in zip(padded, fees, strict=True):
-            row[: len(fee)] = fee
+        starts, padded = np.cumsum([0, *map(len, fees)]), np.zeros((len(fees), MOST_CODES))
+        up_to = np.empty((starts[-1], -(-len(labels) // 64)), np.uint64)
+        for feature, (cells, fee) in enumerate(zip(codes, fees, strict=True)):
+            padded[feature, : len(fee)] = fee
+            lower = cells <= np.arange(len(fee), dtype=np.uint8)[:, None]
+            up_to[starts[feature] : starts[feature + 1]] = pack(lower)
         return cls(
             codes=np.ascontiguousarray(codes.T),
             # Sums of these are exact, so that equal gains tie.
             weights=np.ceil(weights[order] * 2**16) / 2**16,
             labels=labels.astype(np.int64),
             of_class=np.array([pack(labels == label) for label in range(classes)]),
-            up_to=np.concatenate(up_to),
-            starts=np.cumsum([0, *map(len, fees)]),
+            up_to=up_to,
+            starts=starts,
             fees=padded,
         )
 

@@ -11,6 +11,7 @@ import pytest
 
 import rulelearn
 from rulelearn.engine import compiling
+from rulelearn.learners.rule_lists import scouting
 
 
 def noisy(rows, seed=0, noise=0.1):
@@ -87,6 +88,36 @@ def test_noise_is_not_learned(rows):
     model = rulelearn.learn(noisy(rows))
     assert model.rule_set.size <= 6
     assert accuracy(model, noisy(3000, seed=1, noise=0)) > (0.96 if rows < 1000 else 0.997)
+
+
+@pytest.mark.parametrize("rows", [300, 2000, 25_000])
+def test_pure_noise_gets_an_else_alone(rows):
+    assert rulelearn.learn(noisy(rows, noise=1)).rules == ()
+
+
+def test_a_faint_rule_is_not_taken_for_chance():
+    frame = noisy(1500, noise=1)
+    frame.loc[(frame.x > 50) & (frame.index % 4 == 0), "label"] = "b"
+    assert "x " in str(rulelearn.learn(frame))
+
+
+def test_a_wide_table_keeps_columns_past_the_most_promising(monkeypatch):
+    monkeypatch.setattr(scouting, "PROMISING", 4)
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.choice(["f", "t"], (2000, 60))).add_prefix("x")
+    is_yes = np.where(frame.x50 == "t", frame.x51 == "t", (frame.x51 == "f") & (frame.x52 == "t"))
+    frame["label"] = np.where(is_yes | (frame.x53 + frame.x54 == "tt"), "yes", "no")
+    model = rulelearn.learn(frame)
+    assert accuracy(model, frame) == 1
+    assert set(re.findall(r"x\d+", str(model))) == {f"x{n}" for n in range(50, 55)}
+
+
+def test_rows_past_the_samples_still_count(monkeypatch):
+    monkeypatch.setattr(scouting, "SAMPLE", 300)
+    monkeypatch.setattr(scouting, "LARGER_SAMPLE", 600)
+    frame = noisy(21_000, noise=0)
+    frame.loc[(frame.z < 3) & (frame.w < 5), "label"] = "rare"
+    assert accuracy(rulelearn.learn(frame), frame) > 0.9995
 
 
 def test_counts_are_of_the_real_rows(frame):
