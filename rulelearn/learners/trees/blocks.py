@@ -15,15 +15,15 @@ from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import Array, as_int, as_place
 from rulelearn.engine.memory import AHEAD, prefetch
 from rulelearn.learners.trees.piles import COLD_PLACES, last_ahead, weight_at
-from rulelearn.learners.trees.sorting import FLAG_BITS
-from rulelearn.learners.trees.tallies import LANES, Here, clear, sum_of_lanes
+from rulelearn.learners.trees.sorting import FLAG_BITS, MOST_TAGS, TAG
+from rulelearn.learners.trees.tallies import LANES, Here, Slots, clear, sum_of_lanes
 
 SIZE, WEIGHT, SWING, MASSES = range(4)
 """What is known at a block's end: the size and weight so far, how far a quantity's mass strayed
 within the block, and then the mass so far of each class."""
 
-MOST_PACKED_CLASSES, MOST_PACKED_ROWS = 7, 255
-"""So many counts of a byte each fit in one register."""
+MOST_PACKED_ROWS = 255
+"""Where rows have tags and no weights, a block's count of each class is a byte of one register."""
 
 
 class Sides(NamedTuple):
@@ -50,10 +50,11 @@ def block_length(rows: int, classes: int) -> int:
 
 
 @helper
-def sum_blocks(entries: Array, length: int, here: Here, lanes: Array, sums: Array) -> None:
+def sum_blocks(entries: Array, length: int, here: Here, slots: Slots, sums: Array) -> None:
     """Line `b` of `sums` becomes what is known before block `b`."""
     classes, labels, weights = here.classes, here.labels, here.weights
-    packs = len(weights) == 0 and len(classes) <= MOST_PACKED_CLASSES and length <= MOST_PACKED_ROWS
+    lanes, labels_by_code = slots.lanes, slots.labels
+    packs = len(weights) == 0 and len(labels_by_code) <= MOST_TAGS
     clear(lanes[: LANES * len(classes)])
     far = last_ahead(entries, COLD_PLACES)
     for block in range((len(entries) + length - 1) // length):
@@ -63,7 +64,9 @@ def sum_blocks(entries: Array, length: int, here: Here, lanes: Array, sums: Arra
             continue
         packed = 0
         for at in range(len(part) if packs else 0):
-            packed += 1 << 8 * as_int(labels[as_place(part[at] >> FLAG_BITS)])
+            packed += 1 << 2 * as_int(part[at] & TAG)
+        for code in range(len(labels_by_code) if packs else 0):
+            lanes[LANES * labels_by_code[code]] += packed >> 8 * code & 255
         for at in range(0 if packs else len(part)):
             if block * length + at < far:
                 later = entries[as_place(block * length + at + AHEAD)] >> FLAG_BITS
@@ -73,8 +76,6 @@ def sum_blocks(entries: Array, length: int, here: Here, lanes: Array, sums: Arra
             lanes[as_place(LANES * labels[place] + at % LANES)] += weight_at(weights, place)
         size, weight = 0.0, 0.0
         for label in range(len(classes)):
-            lanes[LANES * label] += packed & 255
-            packed >>= 8
             total = sum_of_lanes(lanes, label)
             after[MASSES + label] = total * classes[label]["worth"]
             size += total

@@ -64,7 +64,7 @@ def find_threshold(
             if choices == 0:
                 return
             floor = math.log2(choices)
-        sum_blocks(entries[:known], length, here, slots.lanes, sums)
+        sum_blocks(entries[:known], length, here, slots, sums)
     whole = here.purity
     for turn in range(2 if gap_size > 0 and not recipe.release_8 else 1):
         terms = 0.0

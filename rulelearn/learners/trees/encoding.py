@@ -17,6 +17,7 @@ from rulelearn.data.table import Categories, Numbers, Series
 from rulelearn.engine.flat_nodes import Array
 from rulelearn.errors import RulelearnError
 from rulelearn.learners.task import Task
+from rulelearn.learners.trees.sorting import MOST_ROWS
 
 MOST_BYTE_VALUES = 127
 MOST_BYTE_SPAN = 32
@@ -63,6 +64,9 @@ class Data(NamedTuple):
 
 
 def encode(task: Task) -> Data:
+    if len(task) > MOST_ROWS:
+        message = f"a tree takes at most {MOST_ROWS:,} rows in memory. Learn from a database."
+        raise RulelearnError(message, task.source)
     small = [_as_bytes(column) for column in task.inputs]
     columns = _described(task, small)
     counted = _placed(columns)

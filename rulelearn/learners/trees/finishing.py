@@ -62,7 +62,8 @@ def _count_leaves(shape: Nodes, task: Task, leaves: Array) -> Tallies:
         np.copyto(shape.nodes["answer"], means, where=~np.isnan(means))
     else:
         classes = len(task.target.values)
-        leaves = leaves.astype(np.int64 if size * classes >= 2**31 else np.int32) * classes
+        leaves = leaves.astype(np.int64 if size * classes >= 2**31 else np.int32, copy=False)
+        leaves *= classes
         leaves += task.target.codes
     if task.weights is None:
         cells, weights = np.unique(leaves, return_counts=True)
@@ -70,7 +71,7 @@ def _count_leaves(shape: Nodes, task: Task, leaves: Array) -> Tallies:
         cells, cell_of_row = np.unique(leaves, return_inverse=True)
         weights = np.bincount(cell_of_row, task.weights)
     del leaves
-    starts = np.searchsorted(cells, np.arange(0, size * classes + 1, classes, cells.dtype))
+    starts = cells.searchsorted(np.arange(0, size * classes + 1, classes, dtype=cells.dtype))
     return Tallies(starts, (cells % classes).astype(np.int32), weights.astype(float))
 
 

@@ -130,9 +130,7 @@ def open_node(
     if len(data.quantities):
         masses = divider.spare_weights[: len(rows)]
         return weigh_quantity(data, rows, weights, labels, masses, search.classes, node)
-    return weigh_classes(
-        data, criterion, rows, weights, labels, search.classes, search.slots.lanes, node
-    )
+    return weigh_classes(data, criterion, rows, weights, labels, search.classes, search.slots, node)
 
 
 @helper

@@ -16,7 +16,7 @@ from rulelearn.learners.trees.encoding import Data, as_cells
 from rulelearn.learners.trees.grower import STATE, WAITING, Growth, grow_nodes
 from rulelearn.learners.trees.piles import Divider, Pile
 from rulelearn.learners.trees.recipes import MOST_SCORES, Recipe
-from rulelearn.learners.trees.sorting import fill_lists
+from rulelearn.learners.trees.sorting import MOST_TAGS, fill_lists
 from rulelearn.learners.trees.splits import Search
 from rulelearn.learners.trees.thresholds import settle_values
 from rulelearn.learners.trees.votes import grow_ballots
@@ -49,10 +49,12 @@ class Grower:
         listed = [self.task.inputs[index] for index in np.flatnonzero(self.data.columns["listed"])]
         pile = self.pile(rows, weights, len(listed))
         threads = min(self.threads_for(len(rows)), len(listed))
+        is_tagged = listed and len(self.data.classes) and len(self.data.worth) <= MOST_TAGS
+        tags = self.data.classes[rows] if is_tagged else 0
 
         def fill(turn: int) -> None:
             cells = map(as_cells, listed[turn::threads])
-            fill_lists(zip(cells, pile.lists[turn::threads], strict=True), rows)
+            fill_lists(zip(cells, pile.lists[turn::threads], strict=True), rows, tags)
 
         side_by_side(fill, range(threads), max(1, threads))
         return Job(self.data, self.recipe, pile, (0, 0, len(rows), 0, seed))
@@ -62,7 +64,7 @@ class Grower:
         shares_rows = self.recipe.release_8 and self.data.columns["has_gaps"].any()
         size = len(rows) + (len(rows) // 2 if shares_rows else 0)
         weighed = size if shares_rows or weights is not None else 0
-        own = np.require(np.resize(rows, size) if shares_rows else rows, np.uint32, "CW")
+        own = np.require(np.resize(rows, size) if shares_rows else rows, np.uint32, ["C", "W"])
         pile = Pile(own, np.empty(weighed), np.empty((lists, size), np.uint32))
         pile.weights[: len(rows)] = 1.0 if weights is None else weights
         return pile

@@ -9,7 +9,7 @@ import numpy as np
 from rulelearn.engine.compiling import helper
 from rulelearn.engine.flat_nodes import NONE, Array, Record, as_int, as_place
 from rulelearn.engine.memory import AHEAD, prefetch
-from rulelearn.learners.trees.sorting import FLAG_BITS, GAP, NEW
+from rulelearn.learners.trees.sorting import FLAG_BITS, GAP, NEW, TAG
 
 SHARED = 2**32 - 1
 """In place of a row's branch: a part of the row takes each branch."""
@@ -24,7 +24,8 @@ COLD_ROWS, COLD_PLACES = 2000, 100_000
 LOPSIDED = 12
 """Where one side has this many times the other's rows, the processor can guess a row's side."""
 
-_PLACE = 2**32 - 2**FLAG_BITS
+_PLACE, _OWN = 2**32 - 2**FLAG_BITS, GAP | TAG
+"""The bits of an entry that hold its place, and those that stay with its row."""
 
 BRANCH = np.dtype(
     [
@@ -187,11 +188,11 @@ def deal_list(entries: Array, size: int, divider: Divider, count: int) -> None:
         if at < far:
             prefetch(places, entries[at + AHEAD] >> FLAG_BITS)
             prefetch(marks, entries[at + AHEAD] >> FLAG_BITS)
-        place, gap = entries[at] >> FLAG_BITS, entries[at] & GAP
+        place, own = entries[at] >> FLAG_BITS, entries[at] & _OWN
         value += int(entries[at] & NEW)
         if marks[place] != SHARED:
             branch = branches[marks[place]]
-            _append(branch, spare, places[place] & _PLACE | gap, value)
+            _append(branch, spare, places[place] & _PLACE | own, value)
             continue
         for index in range(count):
             branch = branches[index]
@@ -199,7 +200,7 @@ def deal_list(entries: Array, size: int, divider: Divider, count: int) -> None:
                 _append(
                     branch,
                     spare,
-                    np.uint32(branch["whole"] << FLAG_BITS) + places[place] | gap,
+                    np.uint32(branch["whole"] << FLAG_BITS) + places[place] | own,
                     value,
                 )
     copy_over(spare, entries[: branches[count - 1]["stop"]])
@@ -215,7 +216,7 @@ def _deal_in_two(entries: Array, places: Array, spare: Array, left_size: int) ->
         if at < far:
             prefetch(places, entries[at + AHEAD] >> FLAG_BITS)
         entry = as_int(entries[at])
-        place, flags = as_int(places[entry >> FLAG_BITS]), entry & (GAP | NEW)
+        place, flags = as_int(places[entry >> FLAG_BITS]), entry & (_OWN | NEW)
         if place & 1:
             spare[as_place(right)] = place - 1 | flags | right_is_new
             right, left_is_new, right_is_new = right + 1, left_is_new | entry & NEW, 0
@@ -227,7 +228,7 @@ def _deal_in_two(entries: Array, places: Array, spare: Array, left_size: int) ->
             prefetch(places, entries[at + AHEAD] >> FLAG_BITS)
         entry = as_int(entries[at])
         place = as_int(places[entry >> FLAG_BITS])
-        goes_right, moved = place & 1, place & _PLACE | entry & GAP
+        goes_right, moved = place & 1, place & _PLACE | entry & _OWN
         left_is_new |= entry & NEW
         right_is_new |= entry & NEW
         entries[as_place(left)], spare[as_place(right)] = moved | left_is_new, moved | right_is_new

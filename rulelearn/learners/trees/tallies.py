@@ -22,7 +22,6 @@ LANES = 4
 
 CLASS = np.dtype(
     [
-        ("label", "i8"),  # This goes by a class's code, and the rest by its label.
         ("worth", "f8"),
         ("sum", "f8"),
         ("gaps", "f8"),
@@ -72,6 +71,8 @@ class Slots(NamedTuple):
     sides: Array
     """The branch of each slot under its column's best split, or NONE."""
     lanes: Array
+    labels: Array
+    """The label of each class's code."""
 
     @classmethod
     def of(cls, data: Data) -> Slots:
@@ -79,7 +80,8 @@ class Slots(NamedTuple):
         counts = np.empty((max(2, len(data.worth)), size))
         sizes, weights, purities = np.empty((3, size))
         sides, lanes = np.empty(size, np.int64), np.empty(LANES * len(counts))
-        return cls(counts, sizes, weights, purities, data.keys.copy(), sides, lanes)
+        labels = np.zeros(len(data.worth), np.uint32)
+        return cls(counts, sizes, weights, purities, data.keys.copy(), sides, lanes, labels)
 
 
 @helper
@@ -102,10 +104,11 @@ def weigh_classes(
     weights: Array,
     labels: Array,
     classes: Array,
-    lanes: Array,
+    slots: Slots,
     node: Record,
 ) -> Here:
     """Label a node's rows, and give the node its answer and its risk."""
+    lanes = slots.lanes
     clear(lanes)
     far = last_ahead(rows, COLD_ROWS)
     for place in range(len(rows)):
@@ -118,7 +121,7 @@ def weigh_classes(
         rows_of_class = sum_of_lanes(lanes, code)
         total = rows_of_class * data.worth[code]
         if total > 0:
-            classes[code]["label"] = count
+            slots.labels[code] = count
             classes[count]["worth"], classes[count]["sum"] = data.worth[code], total
             count += 1
             size += rows_of_class
@@ -128,7 +131,7 @@ def weigh_classes(
             most, node["answer"] = total, code
     node["risk"] = weight - most
     for place in range(len(rows) if 1 < count < len(data.worth) else 0):
-        labels[place] = classes[labels[place]]["label"]
+        labels[place] = slots.labels[labels[place]]
     whole = purity(criterion, terms, weight)
     impurity = 0.0 if count < 2 else -whole if criterion == ENTROPY else weight - whole
     if criterion == CAPACITY and count > 1:

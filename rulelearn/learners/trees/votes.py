@@ -42,7 +42,7 @@ def grow_ballots(
         budget -= len(here.rows)
         votes, scores = growth.votes[state["votes"] :], divider.spare[: len(here.rows)]
         if may_split(recipe, here, job):
-            here = _one_against_the_rest(data, here, node["answer"])
+            here = _one_against_the_rest(data, here, search.slots.labels, node["answer"])
             state["weight"] = here.weight
             if (
                 best_column(data, recipe, pile.lists, job["start"], here, search, job["seed"])
@@ -63,14 +63,16 @@ def grow_ballots(
 
 
 @helper
-def _one_against_the_rest(data: Data, here: Here, answer: float) -> Here:
+def _one_against_the_rest(data: Data, here: Here, labels: Array, answer: float) -> Here:
     """Label the node's own class 0 and all others 1. Capacity takes no heed of their sizes, so
     the two are made to weigh the same."""
     classes = here.classes[:2]
     for entry in classes:
         entry["sum"] = 0.0
+    for code in range(len(labels)):
+        labels[code] = code != answer
     for place in range(len(here.rows)):
-        here.labels[place] = data.classes[here.rows[place]] != answer
+        here.labels[place] = labels[data.classes[here.rows[place]]]
         classes[here.labels[place]]["sum"] += weight_at(here.weights, place)
     size, weights = here.size, here.weights
     for entry in classes:

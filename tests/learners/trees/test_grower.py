@@ -205,7 +205,7 @@ def test_lists_are_sorted_to_the_last_bit(repeats):
         [near, 1, -1, -near, np.nan, 0, -0.0, 1, 5e-324, -5e-324, 1.7976931348623157e308] * repeats
     )
     entries = np.empty(len(numbers), np.uint32)
-    fill_lists([(numbers, entries)], np.arange(len(numbers)))
+    fill_lists([(numbers, entries)], np.arange(len(numbers)), 0)
     ordered = np.sort(numbers)
     np.testing.assert_array_equal(numbers[entries >> FLAG_BITS], ordered)
     np.testing.assert_array_equal(entries & GAP > 0, np.isnan(ordered))
