@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulelearn.data.table import Categories, Numbers, Series
+from rulelearn.data.table import MISSING, Categories, Numbers, Series
 from rulelearn.engine.compiling import Kernel, borrows, helper
 from rulelearn.engine.flat_nodes import (
     BALLOT,
@@ -32,9 +32,12 @@ STEP = np.dtype(
     [
         ("threshold", "f8"),
         ("place", "i4"),  # Of its column among those tested. NONE: the node itself must be asked.
-        ("exits", "u4"),  # Where they start: for a gap, an unseen value, and then each link.
+        ("exits", "u4"),  # Where they start: for an unseen value, a gap, and then each link.
     ]
 )
+
+_UNSEEN = MISSING - 1
+"""In place of the code of a value that the training rows lacked."""
 
 _STOP = -2
 """An exit to leaf `n` holds `_STOP - n`, which leaves NONE as it is."""
@@ -84,15 +87,17 @@ class Routes:
 
 
 def _reading(column: Series, trained: Series) -> tuple[Array, Array | None]:
-    """Its numbers; or its codes, with the training code of each: NONE if unseen, NaN for a gap."""
+    """Its numbers; or its codes, with the training code of each where those differ."""
     if isinstance(trained, Numbers):
         assert isinstance(column, Numbers)
         return column.numbers, None
     column = column.as_categories()
-    if column.values is trained.values:
-        return column.codes, np.append(np.arange(len(column.values)), np.nan)
+    if column.values is trained.values or column.values == trained.values:
+        return column.codes, None
     codes = {value: code for code, value in enumerate(trained.values)}
-    return column.codes, np.array([*(codes.get(value, NONE) for value in column.values), np.nan])
+    return column.codes, np.array(
+        [*(codes.get(value, _UNSEEN) for value in column.values), MISSING]
+    )
 
 
 @Kernel
@@ -108,10 +113,10 @@ def _lay_out(
         if node["column"] < 0 or node["links"] != widths[node["column"]]:
             continue
         step["place"] = places[node["column"]]
-        for way in range(-2, node["links"]):
+        for way in range(_UNSEEN, node["links"]):
             branch = links[node["link"] + way]["branch"] if way >= 0 else NONE
             if branch == NONE:
-                branch = node["gap"] if way == -2 else node["other"]
+                branch = node["gap"] if way == MISSING else node["other"]
             exits[used] = _exit(nodes, node, branch)
             used += 1
 
@@ -139,9 +144,8 @@ def _walk(
                     child = _ask(shape, places, cells[:, row], shape.nodes[at[row]])
                 else:
                     cell, threshold = cells[as_place(step["place"]), row], step["threshold"]
-                    is_known = cell == cell
-                    code = cell if is_known & (threshold != threshold) else 0.0
-                    way = 2 * is_known + (cell > threshold) + as_int(code)
+                    code = as_int(cell if threshold != threshold else 0.0)
+                    way = code - _UNSEEN + (cell > threshold) - (cell != cell)
                     child = as_int(exits[as_place(step["exits"] + way)])
                 at[row], going[as_place(count)] = child, row
                 count += child > 0
@@ -151,7 +155,7 @@ def _walk(
 
 @helper
 def _ask(shape: Nodes, places: Array, cells: Array, node: Record) -> int:
-    """The exit that a row takes from any node."""
+    """The exit that a row takes from a node that has no table of them."""
     if node["column"] == BALLOT:
         ballot, link = shape.links[node["link"]], node["link"] + 1
         for place in range(ballot["key"], ballot["branch"]):
@@ -159,7 +163,8 @@ def _ask(shape: Nodes, places: Array, cells: Array, node: Record) -> int:
             link += vote["points"] * _earns(vote, cells[places[vote["column"]]])
         branch = shape.links[link]["branch"]
     else:
-        branch = branch_of(node, shape.links, cells[places[node["column"]]])
+        code = cells[places[node["column"]]]
+        branch = node["gap"] if code == MISSING else branch_of(node, shape.links, code)
     return _exit(shape.nodes, node, branch)
 
 
@@ -173,7 +178,7 @@ def _exit(nodes: Array, node: Record, branch: int) -> int:
 
 @helper
 def _earns(vote: Record, cell: float) -> bool:
-    if cell != cell:
+    if cell != cell or (cell == MISSING and not vote["ordered"]):
         return bool(vote["gap"])
     holds = cell <= vote["value"] if vote["ordered"] else cell == vote["value"]
     return bool(holds != vote["negated"])

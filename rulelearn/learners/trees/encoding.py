@@ -71,15 +71,10 @@ def encode(task: Task) -> Data:
     columns = _described(task, small)
     counted = _placed(columns)
     keys = np.zeros(columns["slots"].sum(), np.int32)
-    codes = np.zeros((len(task), (columns["place"][counted] + 1).max(initial=0)), np.uint8)
-    parts = [(columns[index], found) for index in counted if (found := small[index])]
-    for column, (_, own) in parts:
+    found = [own for index in counted if (own := small[index])]
+    for column, (_, own) in zip(columns[counted], found, strict=True):
         keys[column["slot"] + 1 :][: len(own)] = own
-    block = max(1024, 200_000 // (len(parts) + 1))  # The rows of one stay in the cache.
-    for start in range(0, len(task), block):
-        for column, (own, _) in parts:
-            lifted = (own[start : start + block] + 1).astype(np.uint8) << column["shift"]
-            codes[start : start + block, column["place"]] |= lifted
+    codes = _packed([own for own, _ in found], int(columns["shift"].sum()) // 4, len(task))
     first_slots = np.append(0, np.cumsum(columns["slots"][counted])).astype(np.uint32)
     if isinstance(task.target, Numbers):
         classes, worth = np.zeros(0, np.uint16), np.ones(1)
@@ -156,6 +151,19 @@ def _slots(column: Series, small: tuple[Array, Array] | None) -> int:
     if isinstance(column, Categories):
         return 1 + len(column.values)
     return 0 if small is None else 1 + len(small[1])
+
+
+def _packed(columns: list[Array], pairs: int, rows: int) -> Array:
+    """The codes plus one, row by row, made in blocks that stay in the processor's cache."""
+    codes = np.empty((rows, len(columns) - pairs), np.uint8)
+    block = max(1024, 400_000 // (len(columns) + 1))
+    for start in range(0, rows if columns else 0, block):
+        lines = np.array([column[start : start + block] for column in columns], np.uint8)
+        lines += 1
+        halves = lines[: 2 * pairs : 2] + 16 * lines[1 : 2 * pairs : 2]
+        for place, line in enumerate([*halves, *lines[2 * pairs :]]):
+            codes[start : start + block, place] = line
+    return codes
 
 
 def _check_size(task: Task, classes: int, slots: int) -> None:

@@ -17,21 +17,19 @@ from rulelearn.learners.trees.piles import (
     heaviest,
     lay_out,
 )
-from rulelearn.learners.trees.recipes import AT_RANDOM, Recipe
+from rulelearn.learners.trees.recipes import Recipe
 from rulelearn.learners.trees.splits import (
-    MODULUS,
     Search,
     best_column,
     entries_of,
     mark_rows,
-    next_seed,
     write_threshold,
     write_values,
 )
 from rulelearn.learners.trees.tallies import Here, weigh_classes, weigh_quantity
 
-WAITING = np.dtype([(name, "i8") for name in ("node", "start", "stop", "depth", "seed")])
-"""A node that is yet to be split, with its span of the pile."""
+WAITING = np.dtype([(name, "i8") for name in ("node", "start", "stop", "depth", "turn")])
+"""A node that is yet to be split, with its span of the pile and the column whose turn it is."""
 
 GROWN = -1
 """In place of a depth: the node is split, and its branches are done when its turn comes again."""
@@ -83,9 +81,7 @@ def grow_nodes(
         state["weight"], state["impurity"] = here.weight, here.impurity
         budget -= 1 + len(here.rows)
         if may_split(recipe, here, job):
-            node["column"] = best_column(
-                data, recipe, pile.lists, job["start"], here, search, job["seed"]
-            )
+            node["column"] = best_column(data, recipe, pile.lists, job, here, search)
         if node["column"] == NONE:
             state["waiting"] -= 1
             continue
@@ -157,7 +153,7 @@ def branch_out(
     """Put the next node's children in its place, by its rows' marks. False if the pile is short."""
     state = growth.state[0]
     job = growth.waiting[state["waiting"] - 1]
-    start, stop, depth, seed = job["start"], job["stop"], job["depth"], job["seed"]
+    start, stop, depth = job["start"], job["stop"], job["depth"]
     node = growth.nodes[job["node"]]
     count = as_int(node["branches"])
     branches = divider.branches[:count]
@@ -178,11 +174,10 @@ def branch_out(
     else:
         state["waiting"] -= 1
     for branch in branches:
-        seed = (next_seed(seed) ^ seed >> 7) % (MODULUS - 1) + 1
         child = growth.waiting[state["waiting"]]
         child["node"], child["depth"] = state["nodes"], depth + 1
         child["start"], child["stop"] = start + branch["start"], start + branch["stop"]
-        child["seed"] = seed if recipe.order == AT_RANDOM else node["column"] + 1
+        child["turn"] = node["column"] + 1
         growth.nodes[state["nodes"]]["answer"] = node["answer"]  # It stays so if no row comes.
         state["nodes"] += 1
         state["waiting"] += 1

@@ -38,14 +38,14 @@ class Grower:
     threads: int = 1
     show: Callable[[float], None] = lambda share: None
 
-    def grow(self, rows: Array, weights: Array | None, seed: int = 0) -> Nodes:
+    def grow(self, rows: Array, weights: Array | None) -> Nodes:
         """The whole tree for some rows, with a weight for each. Thresholds are not yet set.
 
         It may use the array of rows as its own working space.
         """
-        return self.run(self.job(rows, weights, seed))
+        return self.run(self.job(rows, weights))
 
-    def job(self, rows: Array, weights: Array | None, seed: int = 0) -> Job:
+    def job(self, rows: Array, weights: Array | None) -> Job:
         listed = [self.task.inputs[index] for index in np.flatnonzero(self.data.columns["listed"])]
         pile = self.pile(rows, weights, len(listed))
         threads = min(self.threads_for(len(rows)), len(listed))
@@ -57,7 +57,7 @@ class Grower:
             fill_lists(zip(cells, pile.lists[turn::threads], strict=True), rows, tags)
 
         side_by_side(fill, range(threads), max(1, threads))
-        return Job(self.data, self.recipe, pile, (0, 0, len(rows), 0, seed))
+        return Job(self.data, self.recipe, pile, (0, 0, len(rows), 0, 0))
 
     def pile(self, rows: Array, weights: Array | None, lists: int) -> Pile:
         """The rows, with room for those that C4.5 shares out. The lists are left to fill."""
@@ -119,12 +119,12 @@ class Job:
         if sizes.max(initial=0) * len(self.data.columns) < LEAST_SHARED_CELLS:
             return None
         place = int(sizes.argmax())
-        node, start, stop, depth, seed = self.waiting[place].tolist()
+        node, start, stop, depth, turn = self.waiting[place].tolist()
         self.waiting[place:-1] = self.waiting[place + 1 :].copy()
         self.state["waiting"] -= 1
         self.growth.nodes["column"][node] = 0  # Not a leaf, so that nothing above it collapses.
         self.rows_left -= stop - start
-        root = (0, 0, stop - start, depth, seed)
+        root = (0, 0, stop - start, depth, turn)
         return Job(self.data, self.recipe, self.pile.span(start, stop), root, (self, node))
 
     def close(self) -> None:

@@ -8,9 +8,6 @@ from rulelearn.learners.trees.criteria import CAPACITY, ENTROPY, SQUARES
 
 UNLIMITED = 2**31 - 1
 
-AS_GIVEN, IN_TURN, AT_RANDOM = range(3)
-"""The order in which a node tries columns. IN_TURN starts after the column of its parent."""
-
 MOST_VOTES = 3
 MOST_POINTS = 5
 """In IBLE, the best column's vote. The others' are in proportion to their capacity."""
@@ -28,9 +25,8 @@ class Recipe(NamedTuple):
     """C4.5's ways: gain ratio, a penalty on thresholds, and rows shared out at a gap."""
     collapses: bool = False
     """Take back a split that mends no training error as soon as that shows, to save memory."""
-    order: int = AS_GIVEN
-    candidates: int = UNLIMITED
-    """The choice is among the first so many columns that can split the node."""
+    in_turn: bool = False
+    """Take the next column after the parent's that can split the node, rather than the best."""
     least_branch: float = 0.0
     """The rows that two of a split's branches must hold."""
     min_gain: float = 0.0
@@ -48,7 +44,7 @@ C45 = Recipe(ENTROPY, release_8=True, least_branch=2.0)
 CART = Recipe(SQUARES, binary=True)
 """Breiman, Friedman, Olshen and Stone, "Classification and regression trees", 1984."""
 
-CLS = Recipe(ENTROPY, order=IN_TURN, candidates=1)
+CLS = Recipe(ENTROPY, in_turn=True)
 """Hunt, Marin and Stone, "Experiments in induction", 1966. Entropy only places thresholds."""
 
 IBLE = Recipe(CAPACITY)

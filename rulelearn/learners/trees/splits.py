@@ -14,7 +14,7 @@ from rulelearn.learners.trees.criteria import CAPACITY, capacity, purity, term, 
 from rulelearn.learners.trees.cuts import LEFT, RIGHT, find_set, find_threshold, present_slots
 from rulelearn.learners.trees.encoding import Data
 from rulelearn.learners.trees.piles import COLD_ROWS, SHARED, last_ahead
-from rulelearn.learners.trees.recipes import AT_RANDOM, IN_TURN, MOST_SCORES, Recipe
+from rulelearn.learners.trees.recipes import MOST_SCORES, Recipe
 from rulelearn.learners.trees.sorting import FLAG_BITS, GAP, NEW
 from rulelearn.learners.trees.tallies import (
     CLASS,
@@ -35,15 +35,11 @@ FINDING = np.dtype(
     ]
 )
 
-MODULUS, MULTIPLIER = 2**31 - 1, 48271
-"""Of Lehmer's random numbers, which are the same compiled and not."""
-
 
 class Search(NamedTuple):
     """Working space for choosing a test."""
 
     findings: Array
-    turns: Array
     classes: Array
     slots: Slots
     order: Array
@@ -53,11 +49,11 @@ class Search(NamedTuple):
 
     @classmethod
     def of(cls, data: Data, most_rows: int) -> Search:
-        findings, turns = np.zeros(len(data.columns), FINDING), np.arange(len(data.columns))
+        findings = np.zeros(len(data.columns), FINDING)
         classes = np.zeros(max(2, len(data.worth)), CLASS)
         order, ratios = np.empty(len(data.keys) + 1, np.int64), np.empty(len(data.keys))
         scores, sums = np.empty((2, MOST_SCORES + 1)), room_for_sums(most_rows, len(classes))
-        return cls(findings, turns, classes, Slots.of(data), order, ratios, scores, sums)
+        return cls(findings, classes, Slots.of(data), order, ratios, scores, sums)
 
 
 @helper
@@ -65,29 +61,25 @@ def best_column(
     data: Data,
     recipe: Recipe,
     lists: Array,
-    start: int,
+    job: Record,
     here: Here,
     search: Search,
-    seed: int,
 ) -> int:
-    """The column of the best test (the first tried, on a tie), or NONE.
-
-    `seed` is the column to start from, or a random number.
-    """
+    """The column of the best test (the first tried, on a tie), or NONE."""
     slots, findings = search.slots, search.findings
     least = max(recipe.least_branch - 1e-6, 1e-12 * here.size)
     wants_all = recipe.release_8 or recipe.shows_working or recipe.criterion == CAPACITY
     count_bytes(data, here, slots.counts)
     rate_slots(recipe.criterion, here, slots, as_int(0), as_int(data.first_slots[-1]))
-    _order_columns(recipe.order, seed, search.turns)
-    best, best_gain, candidates = NONE, -np.inf, 0
+    best, best_gain = NONE, -np.inf
     for found in findings:
         found["gain"] = -np.inf
-    for index in search.turns:
+    for turn in range(len(findings)):
+        index = (job["turn"] + turn) % len(findings) if recipe.in_turn else turn
         column, found = data.columns[index], findings[index]
         first = column["slot"]
         found["stop"] = first + column["slots"]
-        (entries,) = entries_of(column, lists, start, here)
+        (entries,) = entries_of(column, lists, job["start"], here)
         if column["ordered"]:
             floor = -np.inf if wants_all else best_gain
             find_threshold(
@@ -106,9 +98,8 @@ def best_column(
                 )
         if found["gain"] > best_gain + here.tolerance:
             best, best_gain = index, found["gain"]
-        candidates += found["gain"] > -np.inf
         is_perfect = best_gain >= here.impurity - here.tolerance
-        if candidates == recipe.candidates or (is_perfect and not wants_all):
+        if (recipe.in_turn and best != NONE) or (is_perfect and not wants_all):
             break
     if recipe.release_8:
         best = _by_gain_ratio(data.columns, findings, here.weight)
@@ -123,24 +114,6 @@ def entries_of(column: Record, lists: Array, start: int, here: Here) -> tuple[Ar
     if column["listed"]:
         return (lists[column["place"]][start : start + len(here.rows)],)
     return (here.rows[:0],)
-
-
-@helper
-def next_seed(seed: int) -> int:
-    return seed * MULTIPLIER % MODULUS
-
-
-@helper
-def _order_columns(order: int, seed: int, turns: Array) -> None:
-    if order == IN_TURN:
-        for turn in range(len(turns)):
-            turns[turn] = (seed + turn) % len(turns)
-    elif order == AT_RANDOM:
-        for turn in range(len(turns)):
-            seed = next_seed(seed)
-            other = seed * (turn + 1) >> 31
-            turns[turn] = turns[other]
-            turns[other] = turn
 
 
 @helper

@@ -44,10 +44,7 @@ def grow_ballots(
         if may_split(recipe, here, job):
             here = _one_against_the_rest(data, here, search.slots.labels, node["answer"])
             state["weight"] = here.weight
-            if (
-                best_column(data, recipe, pile.lists, job["start"], here, search, job["seed"])
-                != NONE
-            ):
+            if best_column(data, recipe, pile.lists, job, here, search) != NONE:
                 count = _elect(search.findings, here.tolerance, votes)
                 for place in range(len(scores)):
                     scores[place] = 0

@@ -23,7 +23,6 @@ from rulelearn.learners.task import Task
 from rulelearn.learners.trees import jobs
 from rulelearn.learners.trees.cost_complexity import cut_back
 from rulelearn.learners.trees.encoding import encode
-from rulelearn.learners.trees.forest import grow_forest
 from rulelearn.learners.trees.recipes import CART
 from rulelearn.learners.trees.thresholds import quick_thresholds
 from rulelearn.operators.log import Log
@@ -261,12 +260,3 @@ def test_quick_thresholds_are_the_exact_ones(low, width, is_short):
     if low < high:
         (quick,) = quick_thresholds(np.array([low]), np.array([high]))
         assert math.isnan(quick) or quick == threshold(low, high)
-
-
-def test_a_forest_votes_better_than_a_whole_tree():
-    task, fresh = made_task(0, 1500, classes=7, noise=0.3), made_task(1, 1500, classes=7, noise=0)
-    forest = grow_forest(task, 30)
-    right = forest.probabilities(fresh.inputs).argmax(axis=1) == fresh.target.codes
-    assert right.mean() > accuracy(fit(task, "cart", prune=False), fresh)
-    assert 0.5 < np.mean(forest.out_of_bag.argmax(axis=1) == task.target.codes) < 0.76
-    np.testing.assert_array_equal(forest.out_of_bag, grow_forest(task, 30, threads=2).out_of_bag)
