@@ -1,11 +1,14 @@
 """The kernels and the normal form, judged by a naive evaluator and by finite differences."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 
 from rulelearn.engine.arithmetic import compute
+from rulelearn.learners.formulas.algebra import fitting
 from rulelearn.learners.formulas.algebra import kernels as k
 from rulelearn.learners.formulas.algebra.constants import simplest
 from rulelearn.learners.formulas.algebra.expressions import (
@@ -27,6 +30,7 @@ from rulelearn.learners.formulas.algebra.variants import variants
 from rulelearn.learners.formulas.algebra.writing import written
 from rulelearn.learners.formulas.search.bank import Bank
 from rulelearn.learners.formulas.search.grammar import grammar_shelf, shaped_shelves
+from rulelearn.learners.formulas.search.rounds import Budget
 from rulelearn.learners.formulas.search.sites import basis
 
 COLUMNS = np.random.default_rng(0).uniform(0.3, 0.9, (3, 12))
@@ -177,3 +181,14 @@ def test_a_planted_pair_is_found():
 )
 def test_a_constant_snaps_only_when_the_data_supports_it(value, doubt, expected):
     assert simplest(value, doubt, spare=1000).value == pytest.approx(expected, rel=1e-12)
+
+
+def test_compiling_is_not_counted_wherever_it_starts(monkeypatch):
+    """Here a first fit to many rows starts it, and it seems to take an hour."""
+    now = iter([0, 0, 3600, 3601])
+    monkeypatch.setattr(fitting, "time", SimpleNamespace(monotonic=lambda: next(now)))
+    monkeypatch.setattr(fitting, "_compiling_seconds", [])
+    budget, x = Budget.of(10), np.linspace(1, 2, 100_000)
+    fitting.fit((Term(1.0, (column(0),)),), Sample.of(x[None], 2 * x))
+    assert not budget.is_late
+    assert next(now, None) is None

@@ -116,3 +116,12 @@ def test_the_split_search_finds_the_threshold_that_trying_all_does():
     split = best_split([Numbers("x", x)], np.column_stack([np.ones(500), y]), loss, y[None])
     naive = min(range(499), key=lambda t: sum(y[s].var() * s.sum() for s in (x <= t, x > t)))
     assert (split.first == (x <= naive)).all()
+
+
+@pytest.mark.parametrize("spread", [0.1, 0.0])
+def test_rows_with_a_gap_get_their_own_level(spread):
+    """The instrument gives no reading at the top of its range."""
+    x = np.random.default_rng(0).random(400)
+    y = np.where(x > 0.9, 1.9 + 20 * spread * (x - 0.95), 2 * x)
+    model = rulelearn.learn({"x": np.where(x > 0.9, np.nan, x), "y": y})
+    assert model.predict({"x": [np.nan, 0.25]}) == pytest.approx([1.9, 0.5], abs=0.03)

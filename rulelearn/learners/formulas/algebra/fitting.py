@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulelearn.data.table import Rows
+from rulelearn.engine.compiling import Function, Kernel
 from rulelearn.learners.formulas.algebra import descent, kernels
 from rulelearn.learners.formulas.algebra.expressions import Factor, Sum, Term, column, normal
 from rulelearn.learners.formulas.algebra.kernels import COLUMN, GROUP, INNER, TERM
@@ -118,31 +119,47 @@ class Program(NamedTuple):
 
     def run(self, sample: Sample) -> tuple[Array, Array]:
         """The trace of every node, and the weighted derivative by each free number."""
-        run = kernels.run.sized(2 * len(self.nodes) * len(sample))
+        run = _sized(kernels.run, 2 * len(self.nodes) * len(sample))
         return run(*self, sample.columns, sample.logs, sample.weights)
 
     def fitted(self, sample: Sample, tolerance: float) -> tuple[Program, float]:
         """With the numbers that fit best nearby, and their error."""
-        descend = descent.descend.sized(12 * len(self.nodes) * len(sample))
+        descend = _sized(descent.descend, 12 * len(self.nodes) * len(sample))
         rows = sample.columns, sample.logs, sample.weights, sample.target
         numbers, squares = descend(*self, *rows, tolerance)
         return Program(self.nodes, numbers, self.free), math.sqrt(squares)
 
     def rounded(self, sample: Sample, allowance: float) -> Program:
-        round_powers = descent.round_powers.sized(2 * len(self.nodes) * len(sample))
+        round_powers = _sized(descent.round_powers, 2 * len(self.nodes) * len(sample))
         rows = sample.columns, sample.logs, sample.weights
         return Program(self.nodes, *round_powers(*self, *rows, allowance))
 
 
-def compile_kernels() -> float:
-    """Have the kernels ready, and return the seconds that took."""
+_compiling_seconds: list[float] = []
+
+
+def clock() -> float:
+    """Seconds, less those spent compiling, so that a first run searches as long as any other."""
+    return time.monotonic() - sum(_compiling_seconds)
+
+
+def _sized(kernel: Kernel[Function], steps: float) -> Function:
+    if (function := kernel.sized(steps)) is not kernel.plain:
+        compile_kernels()
+    return function
+
+
+def compile_kernels() -> None:
+    """Have all the kernels ready."""
+    if _compiling_seconds:
+        return
     start = time.monotonic()
     sample, program = Sample.of(np.ones((1, 2)), np.ones(2)), Program.of((Term(1.0),))
     rows = sample.columns, sample.logs, sample.weights
     kernels.run.sized(math.inf)(*program, *rows)
     descent.descend.compiled(*program, *rows, sample.target, 1.0)
     descent.round_powers.compiled(*program, *rows, 1.0)
-    return time.monotonic() - start
+    _compiling_seconds.append(time.monotonic() - start)
 
 
 class Fit(NamedTuple):

@@ -32,13 +32,13 @@ from rulelearn.learners.formulas.regions.partitions import (
     whole_table,
 )
 from rulelearn.learners.formulas.regions.planes import Prior, Scaling, strongest
-from rulelearn.learners.formulas.rows import Array, first_gaps, some_rows, target_of
+from rulelearn.learners.formulas.rows import Array, Mask, first_gaps, some_rows, target_of
 from rulelearn.learners.options import Options
 from rulelearn.learners.task import Task
 
 _MOST_REGIONS = 16
 _GROWING_ROWS = 4000
-_FEWEST_PILED = 10
+_FEWEST_PILED = _FEWEST_GAPS = 10
 _ROOT_REACH, _REACH = 1.0, 0.2
 """How far slopes are expected to be from 0, and from those of the region above."""
 _PATIENCE = 2
@@ -63,12 +63,7 @@ def linear_rules(task: Task, options: Options) -> RuleSet:
             formulas = (Call(function, (plain(bound), formula)) for formula in formulas_of(inner))
             rivals.append(ordered_rules(task.target.name, zip(conditions, formulas, strict=True)))
     some = some_rows(task, _GROWING_ROWS)
-
-    def cost(rules: RuleSet) -> float:
-        error = root_mean_square(residuals(rules, some), some.weights) + 1e-300
-        return len(some) * math.log(error) + term_toll(len(some)) * terms_in(rules)
-
-    return min(rivals, key=cost)
+    return min(rivals, key=lambda r: _misfit(r, some) + term_toll(len(some)) * terms_in(r))
 
 
 def _model_tree(task: Task, options: Options) -> RuleSet:
@@ -181,9 +176,22 @@ def with_gaps_ruled(formula: Formula, task: Task) -> RuleSet:
     """A law, after a linear formula for the rows that lack one of its columns, if there are any."""
     parts: list[tuple[Conjunction, Formula]] = [((), formula)]
     if gappy := [name for name in columns_in(formula) if task.table[name].missing.any()]:
-        complete = tuple(column for column in task.inputs if not column.missing.any())
-        (fallback,) = formulas_of(
-            linear_rules(replace(task, inputs=complete), Options(max_rules=0))
-        )
+        fallback = _for_gaps(task, np.any([task.table[name].missing for name in gappy], axis=0))
         parts.insert(0, (disjunction((Missing(Column(name)),) for name in gappy), fallback))
     return ordered_rules(task.target.name, parts)
+
+
+def _for_gaps(task: Task, gaps: Mask) -> Formula:
+    """A linear formula in the complete columns, fitted to all rows unless the gaps' own differ."""
+    task = replace(task, inputs=tuple(c for c in task.inputs if not c.missing.any()))
+    best, rows = linear_rules(task, Options(max_rules=0)), task.take(gaps)
+    if len(rows) >= _FEWEST_GAPS:
+        own = linear_rules(rows, Options(max_rules=0))
+        if _misfit(own, rows) + term_toll(len(rows)) * terms_in(own) < _misfit(best, rows):
+            best = own
+    return formulas_of(best)[0]
+
+
+def _misfit(rules: RuleSet, task: Task) -> float:
+    """In nats."""
+    return len(task) * math.log(root_mean_square(residuals(rules, task), task.weights) + 1e-300)

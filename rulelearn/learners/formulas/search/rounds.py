@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -15,6 +14,7 @@ from rulelearn.learners.formulas.algebra.expressions import Sum, Term, bare, siz
 from rulelearn.learners.formulas.algebra.fitting import (
     Fit,
     Sample,
+    clock,
     compile_kernels,
     fit,
     fit_and_round,
@@ -45,11 +45,11 @@ class Budget:
 
     @classmethod
     def of(cls, seconds: float) -> Budget:
-        return cls(seconds * TRIES_PER_SECOND, time.monotonic() + seconds)
+        return cls(seconds * TRIES_PER_SECOND, clock() + seconds)
 
     @property
     def is_late(self) -> bool:
-        return time.monotonic() > self.deadline
+        return clock() > self.deadline
 
     @property
     def is_spent(self) -> bool:
@@ -85,7 +85,7 @@ class LawSearch:
     def run(self, budget: Budget, rounds: float = math.inf) -> None:
         shortlist = self.shortlist
         if len(shortlist.sample) > _FEW_ROWS and not self.is_done:
-            budget.deadline += compile_kernels()
+            compile_kernels()
         while self._rounds < rounds and not (self.is_done or budget.is_spent):
             before = shortlist.best.expression
             self._round(budget)
