@@ -6,15 +6,17 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import compress, filterfalse, repeat
-from typing import cast
+from itertools import compress, repeat
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulelearn.data.spelling import (
     MISSING_MARKS,
     decimal_mark,
     read_amount,
+    read_amounts,
     read_day,
     without_clocks,
 )
@@ -35,8 +37,8 @@ MOST_CODES = 50
 MOST_LABELS = 20
 """Text in a data frame that spells no more numbers than this is taken as meant."""
 
-Meanings = dict[Value, int | float]
-"""The texts that could be read, each as `Numbers` holds it."""
+Meanings = NDArray[np.float64]
+"""Some texts as `Numbers` holds them; NaN for one that cannot be read."""
 
 
 def tidy(column: Categories) -> Categories:
@@ -100,74 +102,89 @@ class Typist:
     def _ordered(self, column: Categories, kind: Kind | None) -> Numbers | None:
         """The column as numbers or dates, or None where it is words."""
         counts = column.counts()
-        texts = cast(list[str], list(compress(column.values, counts.tolist())))
-        texts = list(filterfalse(MISSING_MARKS.__contains__, texts))
-        is_asked = kind in ("number", "date")
+        is_gap = np.fromiter(map(MISSING_MARKS.__contains__, column.values), bool, len(counts))
+        is_used = (counts > 0) & ~is_gap
+        texts = cast(list[str], list(compress(column.values, is_used.tolist())))
         sample = texts[:: max(1, len(texts) // 200)]
         are_dates = kind == "date" or (kind != "number" and _most(sample, read_day))
-        if not (is_asked or are_dates or _look_like_numbers(sample, len(texts), kind)):
+        if not (kind == "number" or are_dates or _look_like_numbers(sample, len(texts), kind)):
             return None
         meanings = (self._days if are_dates else self._amounts)(column.name, texts)
-        numbers = np.array([*map(meanings.get, column.values, repeat(np.nan)), np.nan], float)
-        unread = np.flatnonzero(np.isnan(numbers[:-1]) & (counts > 0)).tolist()
-        strays = {str(column.values[code]): int(counts[code]) for code in unread}
-        strays = {text: count for text, count in strays.items() if text not in MISSING_MARKS}
-        rows_read = int(counts[~np.isnan(numbers[:-1])].sum())
-        wanted = "date" if are_dates else "number"
-        if strays and (kind == "value" or not _are_few(strays, len(meanings), rows_read)):
-            if is_asked:
-                raise RulelearnError(
-                    f"column {column.name!r} is used as {wanted}s, but it holds "
-                    f"{listing(map(repr, strays), 3)}. Correct or empty such cells.",
-                    self.source,
-                )
-            if len(meanings) >= FEW_VALUES and kind is None:
-                self.notes.append(
-                    f"Read {column.name} as words: besides {wanted}s it holds "
-                    f"{listing(map(repr, strays), 3)}."
-                )
-            return None
-        if strays:
-            count = sum(strays.values())
-            self.notes.append(
-                f"Took {counted(count, 'cell')} of {column.name} as missing, being no "
-                f"{wanted}: {listing(map(repr, strays), 3)}."
-            )
+        is_stray, rows = np.isnan(meanings), counts[is_used]
+        if strays := list(compress(texts, is_stray.tolist())):
+            found = _Strays(strays, int(rows[is_stray].sum()), len(texts), int(rows.sum()))
+            if not self._tolerates(found, column.name, "date" if are_dates else "number", kind):
+                return None
+        numbers = np.full(len(counts) + 1, np.nan)
+        numbers[:-1][is_used] = meanings
         return Numbers(column.name, numbers.take(column.codes), are_dates)
+
+    def _tolerates(self, strays: _Strays, name: str, wanted: str, kind: Kind | None) -> bool:
+        """Whether to take the words among numbers or dates as missing. Says what it decides."""
+        shown = listing(map(repr, strays.words), 3)
+        if kind != "value" and strays.are_few:
+            cells = counted(strays.rows, "cell")
+            self.notes.append(f"Took {cells} of {name} as missing, being no {wanted}: {shown}.")
+            return True
+        if kind in ("number", "date"):
+            message = f"column {name!r} is used as {wanted}s, but it holds {shown}."
+            raise RulelearnError(f"{message} Correct or empty such cells.", self.source)
+        if kind is None and strays.numbers >= FEW_VALUES:
+            self.notes.append(f"Read {name} as words: besides {wanted}s it holds {shown}.")
+        return False
 
     def _amounts(self, name: str, texts: list[str]) -> Meanings:
         mark = decimal_mark(texts[:: max(1, len(texts) // 5000)]) or self.decimal
-        amounts = {text: found for text in texts if (found := read_amount(text, mark or "."))}
-        units = Counter(amount.unit for amount in amounts.values() if amount.unit)
-        unit = max(units, key=units.__getitem__, default="")
-        if len(units) > 1:
-            amounts = {text: found for text, found in amounts.items() if found.unit in ("", unit)}
+        numbers, units = read_amounts(texts, mark or ".")
+        uses = Counter(filter(None, units))
+        unit = max(uses, key=uses.__getitem__, default="")
+        if len(uses) > 1:
+            numbers[[found not in ("", unit) for found in units]] = np.nan
         if mark is None and unit not in ("$", "£", "¥"):
-            for text in (text for text in amounts if "," in text or "." in text):
-                if read_amount(text, ",") not in (None, amounts[text]):
-                    raise RulelearnError(
-                        f"in column {name!r}, the mark in {text!r} may be a decimal mark or "
-                        "separate thousands. Give --decimal . or --decimal ,",
-                        self.source,
-                    )
-        return {text: amount.number for text, amount in amounts.items()}
+            others = read_amounts(texts, ",")[0]
+            for index in np.flatnonzero(np.abs(numbers - others) > 0)[:1]:
+                raise RulelearnError(
+                    f"in column {name!r}, the mark in {texts[index]!r} may be a decimal mark or "
+                    "separate thousands. Give --decimal . or --decimal ,",
+                    self.source,
+                )
+        return numbers
 
     def _days(self, name: str, texts: list[str]) -> Meanings:
-        keys = dict(zip(texts, without_clocks(texts), strict=True))
-        days = {key: found for key in dict.fromkeys(keys.values()) if (found := read_day(key))}
+        keys = list(without_clocks(texts))
+        days = {key: found for key in dict.fromkeys(keys) if (found := read_day(key))}
         dmy = {key: as_number(day.dmy) for key, day in days.items() if day.dmy}
         mdy = {key: as_number(day.mdy) for key, day in days.items() if day.mdy}
         if any(day.has_time for day in map(read_day, texts) if day):
             self.notes.append(f"Read {name} as dates, without the time of day.")
         if not self.dates and dmy != mdy and (len(dmy) == len(days)) == (len(mdy) == len(days)):
-            text = next(text for text, key in keys.items() if dmy.get(key) != mdy.get(key))
+            text = next(t for t, k in zip(texts, keys, strict=True) if dmy.get(k) != mdy.get(k))
             raise RulelearnError(
                 f"in column {name!r}, day and month cannot be told apart, as in {text!r}. "
                 "Give --dates dmy or --dates mdy.",
                 self.source,
             )
         chosen = {"dmy": dmy, "mdy": mdy, None: max(dmy, mdy, key=len)}[self.dates]
-        return {text: chosen[key] for text, key in keys.items() if key in chosen}
+        return np.fromiter(map(chosen.get, keys, repeat(np.nan)), float, len(keys))
+
+
+class _Strays(NamedTuple):
+    """The words in a column of numbers or dates and their rows, beside all its texts and rows."""
+
+    words: list[str]
+    rows: int
+    all_texts: int
+    all_rows: int
+
+    @property
+    def numbers(self) -> int:
+        return self.all_texts - len(self.words)
+
+    @property
+    def are_few(self) -> bool:
+        """Whether they are slips, or a few ways of saying "unknown"."""
+        is_rare = self.numbers >= FEW_VALUES and 10 * self.rows <= self.all_rows
+        return is_rare or (self.numbers > 20 and len(self.words) <= 3)
 
 
 def _meaning(value: Value) -> Value:
@@ -188,10 +205,3 @@ def _look_like_numbers(sample: list[str], distinct: int, kind: Kind | None) -> b
     amounts = [read_amount(text, ".") or read_amount(text, ",") for text in sample]
     has_words = any(amount.unit.islower() for amount in amounts if amount)
     return 2 * sum(map(bool, amounts)) > len(sample) and not (has_words and distinct < FEW_VALUES)
-
-
-def _are_few(strays: dict[str, int], numbers: int, rows: int) -> bool:
-    """Whether the words beside so many different numbers, in so many rows, are slips or a few ways
-    of saying "unknown"."""
-    is_rare = 9 * sum(strays.values()) <= rows
-    return (numbers >= FEW_VALUES and is_rare) or (numbers > 20 and len(strays) <= 3)

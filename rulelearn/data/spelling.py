@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache, partial
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rulelearn.language.words import read_number
 
@@ -21,6 +25,7 @@ _MONTH_NUMBERS = {"sept": 9} | {
     word: number for number, name in enumerate(_MONTHS.split(), 1) for word in (name, name[:3])
 }
 _TIME = r"(?P<time>,?[ T]+\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)?)? ?(?:Z|UTC|[-+]\d\d:?\d*)?"
+_SHAPE, _POINT = bytes.maketrans(b"23456789", b"1" * 8), bytes.maketrans(b",", b".")
 _CLOCK = re.compile(r"[ T]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?", re.ASCII)
 _DATES = (
     r"(?P<y>\d{4})(?P<s>[-/.])(?P<m>\d\d?)(?P=s)(?P<d>\d\d?)",
@@ -73,6 +78,30 @@ def read_amount(text: str, decimal: str) -> Amount | None:
         return None
     is_negative = opened or late or last or sign not in ("", "+")
     return Amount(-number if is_negative else number, before + after.strip())
+
+
+def read_amounts(texts: Sequence[str], decimal: str) -> tuple[NDArray[np.float64], list[str]]:
+    """`read_amount` for many texts: their numbers, NaN where there is none, and their units.
+
+    The pattern is matched once for all the texts that differ only in their digits.
+    """
+
+    @cache
+    def form(shape: bytes) -> tuple[slice, float, str] | None:
+        text = shape.decode()
+        if not ((found := match_amount(text, decimal)) and (amount := read_amount(text, decimal))):
+            return None
+        ends = (len(text[:end].encode()) for end in found.span("number"))
+        return slice(*ends), math.copysign(1, amount.number), amount.unit
+
+    groups = f"{_GROUP_MARKS}{',' if decimal == '.' else '.'}".encode()
+    numbers, units = [math.nan] * len(texts), [""] * len(texts)
+    for index, text in enumerate(texts):
+        spelt = text.encode(errors="replace")
+        if found := form(spelt.translate(_SHAPE)):
+            digits, sign, units[index] = found
+            numbers[index] = sign * float(spelt[digits].translate(_POINT, groups))
+    return np.where(np.isinf(array := np.array(numbers)), np.nan, array), units
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

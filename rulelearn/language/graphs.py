@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -51,7 +52,8 @@ def paths_to_rules(tree: Tree) -> RuleSet:
     """A rule for each path from the root to a leaf, with repeated tests on a column merged."""
     paths: dict[int, _Path | None] = {0: _Path({}, {})}
     conjunctions = {id(node.conditions): node.conditions for node in tree.nodes}
-    branches = {key: _branch(conditions) for key, conditions in conjunctions.items()}
+    branch_of = cache(_branch)
+    branches = {key: branch_of(conditions) for key, conditions in conjunctions.items()}
     rules = []
     for parent, child in nx.dfs_edges(_links(tree), 0):
         above, node = paths[parent], tree.nodes[child]

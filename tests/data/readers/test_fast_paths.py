@@ -7,6 +7,8 @@ import random
 import warnings
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import rulelearn
 from rulelearn import RulelearnError
@@ -14,6 +16,7 @@ from rulelearn.data.readers import columnar, fetching
 from rulelearn.data.readers.duck import connect, reading_on
 from rulelearn.data.readers.text import read_text
 from rulelearn.data.reading import Reading
+from rulelearn.data.spelling import read_amount, read_amounts
 
 
 def outcome(source, **options):
@@ -41,6 +44,7 @@ SPELLINGS = [
     lambda n: f"{german(n)}\u00a0€".replace(".", "\u202f"),
     lambda n: f"{abs(n)}-" if n < 0 else f"{n} \\E",
 ]
+PIECES = [*"0127.,-()$€% e\u202f’", "000", "345", ",345", ".345", " kg"]
 ODD = ["", "?", " NA", "n/a\t", "oops", "12,5", "1.234", "1,234", "€7", "$7", "inf", "1e999", "1 2"]
 
 
@@ -62,6 +66,16 @@ def test_numbers_cast_in_sql_are_those_that_the_typist_reads(write, monkeypatch,
     assert sum(completed) > 15
     monkeypatch.setattr(fetching, "number_cast", lambda *_: None)
     assert fast == list(map(outcome, paths))
+
+
+@settings(max_examples=60)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=5).map("".join), max_size=30))
+def test_many_amounts_at_once_are_each_read_as_one_alone(texts):
+    for mark in ".,":
+        alone = [read_amount(text, mark) for text in texts]
+        numbers, units = read_amounts(texts, mark)
+        found = [None if n != n else (n, u) for n, u in zip(numbers.tolist(), units, strict=True)]
+        assert found == [amount and (float(amount.number), amount.unit) for amount in alone]
 
 
 def test_words_numbered_in_sql(write, monkeypatch):
