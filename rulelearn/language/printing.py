@@ -196,8 +196,10 @@ class Notation:
 
     def _branches(self, tree: Tree) -> Iterator[str]:
         depths, parents = tree.depths(), {node.parent for node in tree.nodes}
+        tests = {id(node.conditions): node.conditions for node in tree.nodes}
+        texts = {key: self.conjunction(conditions) for key, conditions in tests.items()}
         for index, node in enumerate(tree.nodes[1:], 1):
-            line = "|   " * (depths[index] - 1) + self.conjunction(node.conditions)
+            line = "|   " * (depths[index] - 1) + texts[id(node.conditions)]
             if node.conclusion:
                 yield f"{line}: {_outcome(node.conclusion)}{counts_text(node.counts)}"
             else:
