@@ -7,14 +7,14 @@ result either way.
 Code that makes no array can be marked `borrows`. Numba then counts no references in it, which is
 most of the cost of a small helper that takes a tuple of arrays.
 
-Numba's disk cache watches only the kernel's own file. After editing a helper that lives in
-another, touch the kernel's file.
+A kernel's helpers live in its own folder or in this one, where its disk cache watches them.
 """
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, TypeVar, cast
 
 PLAIN_STEPS: float = 600_000
@@ -69,16 +69,17 @@ def _compile(function: Callable[..., Any]) -> Any:
     from numba.extending import register_jitable
 
     import rulelearn.engine.lowering  # noqa: F401
+    from rulelearn.engine.caching import KernelCache
     from rulelearn.engine.pipelines import HelperPipeline, KernelPipeline
 
     while _unregistered:
         callee = _unregistered.pop()
         register_jitable(pipeline_class=HelperPipeline, **_settings(callee))(callee)
     settings = {"nogil": True, "pipeline_class": KernelPipeline, **_settings(function)}
-    try:
-        return njit(cache=True, **settings)(function)
-    except RuntimeError:  # No folder can hold the cache.
-        return njit(**settings)(function)
+    kernel = njit(**settings)(function)
+    with suppress(RuntimeError):  # No folder can hold the cache.
+        kernel._cache = KernelCache(function)
+    return kernel
 
 
 def _settings(function: Callable[..., Any]) -> dict[str, Any]:

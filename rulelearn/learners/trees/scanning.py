@@ -83,7 +83,7 @@ def scan(
     row moved adds at most `slope` bits.
     """
     classes, labels, weight = here.classes, here.labels, sides.weight
-    is_screened = criterion != SQUARES and len(classes) <= MOST_SCREENED
+    is_screened = criterion == CAPACITY or (criterion == ENTROPY and len(classes) <= MOST_SCREENED)
     running = SQUARES if is_screened else criterion
     base = weight * _BITS if is_screened else whole
     slope = math.log2(weight + 1) + 2 if criterion == ENTROPY else np.inf
@@ -126,7 +126,8 @@ def scan(
             entry["left_term"], entry["right_term"] = left_term, right_term
             if left_weight < resume or not entries[as_place(at + 1)] & NEW:
                 continue
-            value = rate_sides(running, classes, left_terms, right_terms, left_weight, weight)
+            value = purity(running, left_terms, left_weight)
+            value += purity(running, right_terms, weight - left_weight)
             if value - base < floor or min(left_size, sides.size - left_size) < sides.least:
                 if running == ENTROPY:
                     resume = left_weight + np.floor((whole + floor - value) / slope)
