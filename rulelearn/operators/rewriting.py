@@ -99,15 +99,18 @@ def drop_condition(rule: Rule | str, condition: Condition | str | int) -> Rule:
     if isinstance(condition, str):
         from rulelearn.language.parsing import parse_conditions
 
-        condition = parse_conditions(condition)[0]
+        condition, *others = parse_conditions(text := condition)
+        if others:
+            raise RulelearnError(f"`{text}` is several conditions. Drop one at a time.")
     try:
         del kept[condition if isinstance(condition, int) else kept.index(condition)]
     except (IndexError, ValueError):
         raise RulelearnError(f"`{rule}` has no condition {condition}.") from None
     shorter = Rule(tuple(kept), rule.conclusion)
     head = [rule.conclusion] if isinstance(rule.conclusion, Atom) else []
-    for variable in set(variables(head)) - bound_variables(shorter.conditions):
-        raise RulelearnError(f"without that condition nothing binds ?{variable.name} in `{rule}`.")
+    bound = bound_variables(shorter.conditions)
+    if unbound := [variable.name for variable in variables(head) if variable not in bound]:
+        raise RulelearnError(f"without that condition nothing binds ?{unbound[0]} in `{rule}`.")
     return shorter
 
 
@@ -173,11 +176,8 @@ def concluding(rule: Rule, conclusion: Conclusion) -> Rule | None:
         return rule
     if not (isinstance(rule.conclusion, Atom) and isinstance(conclusion, Atom)):
         return None
-    own, wanted, used = (
-        variables([rule.conclusion]),
-        variables([conclusion]),
-        variables(parts(rule)),
-    )
+    own, wanted = variables([rule.conclusion]), variables([conclusion])
+    used = variables(parts(rule))
     fresh: Iterator[Variable] = (Variable(f"v{n}") for n in count(1))
     fresh = (variable for variable in fresh if variable not in (*used, *wanted))
     renaming: dict[Term, Term] = {v: next(fresh) for v in used if v in wanted and v not in own}

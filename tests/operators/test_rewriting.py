@@ -26,6 +26,8 @@ def test_a_condition_is_dropped_by_index_value_or_text():
         assert str(drop_condition(rule, condition)) == "IF round(?a) THEN apple(?a)"
     with pytest.raises(RulelearnError, match=r"nothing binds \?a"):
         drop_condition(drop_condition(rule, 0), 0)
+    with pytest.raises(RulelearnError, match="one at a time"):
+        drop_condition(rule, "red(?a) AND round(?a)")
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ class Climber:
     ) -> None:
         """One sweep, with prices times `markup`, and a fine past the most rules and conditions."""
         (rows, features), size = self.examples.codes.shape, len(self.slots)
-        births = breadth = 0
+        births, breadth = 0, 1
         if self.goal.grows_rules:
             births = size * 6 // 5 + min(10, rows // 4)
             breadth = min(features, max(BREADTH, features // 4))

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from rulelearn.language.rules import RuleSet
 from rulelearn.learners.options import Options
+from rulelearn.learners.rule_lists.binning import features_of
 from rulelearn.learners.rule_lists.climber import Found
 from rulelearn.learners.rule_lists.coding import decode, else_alone, errors_of
-from rulelearn.learners.rule_lists.features import features_of
 from rulelearn.learners.rule_lists.polishing import counted
 from rulelearn.learners.rule_lists.rows import LITTLE, Rows
 from rulelearn.learners.rule_lists.scouting import SAMPLE, Solution, blanks, fitted, scouted

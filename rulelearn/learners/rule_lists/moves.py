@@ -3,6 +3,8 @@
 A sweep walks down the list. At each place it takes the rule there in hand, or grows a new one
 around a misclassified row; revises its tests; and puts it back where it gains most, if it pays.
 The rule in hand has the first free slot.
+
+Numba would compile each use of `min` or `max` as a function of its own, so there is none.
 """
 
 from __future__ import annotations
@@ -62,9 +64,7 @@ def sweep(examples: Examples, draft: Draft, terms: Terms, space: Workspace) -> N
             take_out(draft, examples.of_class, space.reach, place)
         else:
             break
-        room = terms.most_conditions
-        for rank in range(size):
-            room -= draft.lengths[draft.order[rank]]
+        room = room_left(draft.order, draft.lengths, size, terms.most_conditions)
         revise_rule(examples, draft, terms, space, slot, room)
         label, length = draft.labels[slot], draft.lengths[slot]
         choose_rows(space.chosen, everyone, space.passes, length, NOTHING)
@@ -76,7 +76,7 @@ def sweep(examples: Examples, draft: Draft, terms: Terms, space: Workspace) -> N
         for test in range(length):
             feature, mask = draft.tests[slot, test, 0], draft.tests[slot, test, 1]
             draft.costs[slot] += cost_of(examples.fees[feature], mask)
-        excess = min(length, max(length - room, 0)) + (size >= terms.most_rules)
+        excess = (length - room if length > room else 0) + (size >= terms.most_rules)
         if length > 0 and gain > terms.prices[label] * (draft.costs[slot] + terms.fine * excess):
             put_in(draft, examples.of_class[label], space.chosen, slot, rank)
             if rank <= place:
@@ -87,26 +87,32 @@ def sweep(examples: Examples, draft: Draft, terms: Terms, space: Workspace) -> N
 
 @helper
 @borrows
+def room_left(order: Any, lengths: Any, size: Any, most: Any) -> Any:
+    """How many more conditions the limit allows."""
+    for rank in range(size):
+        most -= lengths[order[rank]]
+    return most if most > 0 else 0
+
+
+@helper
+@borrows
 def revise_rule(
     examples: Examples, draft: Draft, terms: Terms, space: Workspace, slot: Any, room: Any
 ) -> None:
     """Put each test in turn to the generalisation operators, then try one more test.
 
     `drop_condition` goes where no test pays for its place. Otherwise the best test takes that
-    place: any at all in a search, but at breadth 0 the same one widened by `add_disjunct`.
+    place: any at all in a search, but without births its floor widened by `add_disjunct`.
     """
-    tests, length, own = (
-        draft.tests[slot],
-        draft.lengths[slot],
-        examples.of_class[draft.labels[slot]],
-    )
-    may_search, breadth, test = terms.breadth > 0, max(terms.breadth, 1), ZERO
+    tests, length, label = draft.tests[slot], draft.lengths[slot], draft.labels[slot]
+    own, price = examples.of_class[label], terms.prices[label]
+    may_search, breadth, test = terms.births > 0, terms.breadth, ZERO
     for place in range(length):
         mark_passes(
             examples.up_to, examples.starts[tests[place, 0]], tests[place, 1], space.passes[place]
         )
     while test < length or (may_search and test < len(tests)):
-        is_extra, price = test == length, terms.prices[draft.labels[slot]]
+        is_extra = test == length
         fine = price * terms.fine if length + is_extra > room else 0.0
         choose_rows(space.chosen, space.reach, space.passes, length, test)
         listed, won, lost = at_stake(
@@ -170,7 +176,7 @@ def grow_rule(examples: Examples, draft: Draft, terms: Terms, space: Workspace, 
         if length == len(tests) or lost == 0 or won - price * (length + 1) < best:
             break
         # While losses outweigh wins, the best test would be the one that covers least.
-        discount = min(1.0, caution * won / lost)
+        discount = caution * won / lost if caution * won < lost else 1.0
         for entry in range(listed):
             space.gains[entry] *= discount if space.gains[entry] < 0 else 1.0
         look_at(space.looked_at, space.random, terms.breadth, NOTHING)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rulelearn.language.rules import RuleSet
+from rulelearn.learners.rule_lists.binning import with_cuts
 from rulelearn.learners.rule_lists.climber import Climber, Found, Goal
 from rulelearn.learners.rule_lists.coding import cuts_in, decode, encode, examples_of
-from rulelearn.learners.rule_lists.features import MOST_CUTS, Feature, Thresholds, with_cuts
+from rulelearn.learners.rule_lists.features import MOST_CUTS, Feature, Thresholds
 from rulelearn.learners.rule_lists.polishing import polish
 from rulelearn.learners.rule_lists.prices import TO_FIT, TO_KEEP, TO_SCOUT, Tariff
 from rulelearn.learners.rule_lists.rows import Rows

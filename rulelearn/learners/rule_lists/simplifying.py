@@ -18,6 +18,7 @@ from rulelearn.data.table import Numbers
 from rulelearn.engine.flat_tree import FlatTree
 from rulelearn.language.rules import RuleSet
 from rulelearn.learners.options import Options
+from rulelearn.learners.rule_lists.binning import sets_of
 from rulelearn.learners.rule_lists.climber import Found, Goal
 from rulelearn.learners.rule_lists.coding import (
     column_of,
@@ -29,7 +30,7 @@ from rulelearn.learners.rule_lists.coding import (
     examples_of,
     predictions,
 )
-from rulelearn.learners.rule_lists.features import MOST_CUTS, Feature, Thresholds, sets_of
+from rulelearn.learners.rule_lists.features import MOST_CUTS, Feature, Thresholds
 from rulelearn.learners.rule_lists.generalising import generalise, reopened
 from rulelearn.learners.rule_lists.path_steps import show_operators
 from rulelearn.learners.rule_lists.paths import Paths

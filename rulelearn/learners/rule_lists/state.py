@@ -139,8 +139,8 @@ class Terms(NamedTuple):
     fine: float  # in tests, for each rule or condition past its limit
     heat: float  # in tests, the noise on each choice; at 0 no move makes the list worse
     strictness: float  # how many times a row put wrong counts against a rule
-    births: int  # about how many new rules to try
-    breadth: int  # how many features a move looks at; 0 lets rules only grow more general
+    births: int  # about how many new rules to try; at 0, rules only grow more general
+    breadth: int  # how many features a move looks at
 
 
 class Workspace(NamedTuple):

@@ -5,7 +5,8 @@ import pytest
 
 from rulelearn.data.table import Categories, Numbers
 from rulelearn.engine.cover import holds
-from rulelearn.learners.rule_lists.features import Sets, features_of
+from rulelearn.learners.rule_lists.binning import features_of
+from rulelearn.learners.rule_lists.features import Sets
 from rulelearn.learners.rule_lists.rows import Rows
 from rulelearn.learners.rule_lists.state import MOST_CODES
 from rulelearn.learners.task import Task
@@ -37,7 +38,9 @@ def test_thresholds(distinct, are_dates):
             assert_means_the_same(feature, mask, rows)
 
 
-@pytest.mark.parametrize(("values", "classes"), [(2, 2), (61, 2), (62, 2), (500, 3), (500, 150)])
+@pytest.mark.parametrize(
+    ("values", "classes"), [(2, 2), (61, 2), (500, 1), (500, 5), (62, 2), (500, 3), (500, 150)]
+)
 def test_sets(values, classes):
     random = np.random.default_rng(1)
     names = [f"v{number}" for number in range(values + 1)]  # The last never occurs.

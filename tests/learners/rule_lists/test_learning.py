@@ -196,6 +196,14 @@ def test_many_categories_and_classes(classes):
     assert "street" not in str(model)
 
 
+def test_a_column_of_many_values_counts_together_with_another():
+    random = np.random.default_rng(0)
+    town, x = random.integers(500, size=9000), random.random(9000)
+    label = np.array(list("abc"))[town % 2 + (x > 0.5)]
+    frame = pd.DataFrame({"town": town.astype(str).astype(object) + "t", "x": x, "label": label})
+    assert accuracy(rulelearn.learn(frame[:5000]), frame[5000:]) > 0.97
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
