@@ -17,8 +17,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Generic, TypeVar, cast
 
-PLAIN_STEPS: float = 600_000
-"""Passes through an inner loop that plain Python makes in the time that loading takes."""
+PLAIN_STEPS: float = 400_000
+"""Passes through an inner loop that take plain Python about a second: more than loading does,
+and much less than a first compile."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,6 +39,13 @@ def borrows(function: Function) -> Function:
     """Under `@helper` or `@Kernel`: the function uses its callers' arrays, and makes none."""
     _borrowers.add(function)
     return function
+
+
+def expect(steps: float) -> None:
+    """Announce many small jobs, so that if they are to end compiled they start so."""
+    global _steps_asked
+    if _steps_asked + steps > PLAIN_STEPS:
+        _steps_asked += steps
 
 
 class Kernel(Generic[Function]):

@@ -8,14 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from rulelearn.data.table import Numbers, Series
+from rulelearn.engine.compiling import expect
 from rulelearn.engine.flat_nodes import Array, Nodes
 from rulelearn.engine.flat_tree import FlatTree
 from rulelearn.learners.options import Options
 from rulelearn.learners.task import Task
-from rulelearn.learners.trees.cost_complexity import Grow, cut_back, prune_by_cost
+from rulelearn.learners.trees.cost_complexity import FOLDS, Grow, cut_back, prune_by_cost
 from rulelearn.learners.trees.encoding import encode
 from rulelearn.learners.trees.finishing import finish
-from rulelearn.learners.trees.jobs import Grower
+from rulelearn.learners.trees.jobs import Grower, steps_to_grow
 from rulelearn.learners.trees.pessimistic import prune_pessimistically
 from rulelearn.learners.trees.recipes import RECIPES, UNLIMITED, Recipe
 from rulelearn.learners.trees.steps import grow_with_steps
@@ -51,6 +52,7 @@ def _grow_and_prune(
     grower = Grower(task, encode(task), _recipe(method, options, unit), options.cores, show)
     grow = _grow(grower, options, log)
     if method == "cart" and options.prune:
+        expect(FOLDS * steps_to_grow(grower.data, len(task)))
         return prune_by_cost(task, grow, _grow(grower, options, Log()), log)
     shape = grow(np.arange(len(task), dtype=np.uint32), task.weights)
     if method == "c45":

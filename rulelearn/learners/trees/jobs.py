@@ -48,6 +48,7 @@ class Grower:
     def job(self, rows: Array, weights: Array | None) -> Job:
         listed = [self.task.inputs[index] for index in np.flatnonzero(self.data.columns["listed"])]
         pile = self.pile(rows, weights, len(listed))
+        job = Job(self.data, self.recipe, pile, (0, 0, len(rows), 0, 0))
         threads = min(self.threads_for(len(rows)), len(listed))
         is_tagged = listed and len(self.data.classes) and len(self.data.worth) <= MOST_TAGS
         tags = self.data.classes[rows] if is_tagged else 0
@@ -57,7 +58,7 @@ class Grower:
             fill_lists(zip(cells, pile.lists[turn::threads], strict=True), rows, tags)
 
         side_by_side(fill, range(threads), max(1, threads))
-        return Job(self.data, self.recipe, pile, (0, 0, len(rows), 0, 0))
+        return job
 
     def pile(self, rows: Array, weights: Array | None, lists: int) -> Pile:
         """The rows, with room for those that C4.5 shares out. The lists are left to fill."""
@@ -76,6 +77,11 @@ class Grower:
         crew = Crew([root], self.threads_for(root.rows_left), self.show)
         crew.run()
         return settle_values(_grafted(crew.jobs), self.task.inputs, self.data.columns)
+
+
+def steps_to_grow(data: Data, rows: int) -> float:
+    cells = rows * (len(data.columns) + 3 * np.count_nonzero(data.columns["listed"]) + 4)
+    return float(cells * np.log2(rows + 1))
 
 
 class Job:
@@ -99,9 +105,8 @@ class Job:
         self.rows_left: int = root[2]
         self.search = Search.of(data, self.rows_left)
         self.divider = self._divider(len(pile.rows))
-        cells = self.rows_left * (data.codes.shape[1] + 4 * len(pile.lists) + 4)
         kernel = grow_ballots if recipe.criterion == CAPACITY else grow_nodes
-        self.kernel = kernel.sized(cells * np.log2(self.rows_left + 1))
+        self.kernel = kernel.sized(steps_to_grow(data, self.rows_left))
 
     @property
     def waiting(self) -> Array:

@@ -87,12 +87,7 @@ def scan(
     running = SQUARES if is_screened else criterion
     base = weight * _BITS if is_screened else whole
     slope = math.log2(weight + 1) + 2 if criterion == ENTROPY else np.inf
-    for label in range(len(classes)):
-        entry = classes[label]
-        entry["start"], entry["total"] = entry["left"], entry["left"] + entry["right"]
-        entry["share"] = entry["total"] / weight
-        entry["scale"] = 1.0 if criterion == SQUARES else _BITS / max(1e-100, entry["share"])
-        entry["factor"] = entry["scale"] if is_screened else 1.0
+    _set_out(classes, criterion, is_screened, weight)
     surveyed = _survey(criterion, entries, known, length, sums, here, sides) - whole
     floor = max(max(floor, surveyed), 0.0) - 2 * here.tolerance
     best, best_at, best_weight, resume = -np.inf, 0, 0.0, -1.0
@@ -104,13 +99,7 @@ def scan(
             continue
         move_to(before, classes)
         left_size, left_weight = sides.left_size + before[SIZE], sides.left_weight + before[WEIGHT]
-        left_terms, right_terms = 0.0, 0.0
-        for label in range(len(classes)):
-            entry = classes[label]
-            entry["left_term"] = entry["factor"] * term(running, entry["left"])
-            entry["right_term"] = entry["factor"] * term(running, entry["right"])
-            left_terms += entry["left_term"]
-            right_terms += entry["right_term"]
+        left_terms, right_terms = _start_terms(classes, running)
         for at in range(block * length, min((block + 1) * length, known, len(entries) - 1)):
             place = as_place(entries[as_place(at)] >> FLAG_BITS)
             entry, size = classes[labels[place]], weight_at(here.weights, place)
@@ -141,6 +130,30 @@ def scan(
                 best, best_at, best_weight = value, at + 1, left_weight
                 floor = max(floor, best - whole)
     return Cut(best, best_at, best_weight, 0)
+
+
+@helper
+def _set_out(classes: Array, criterion: int, is_screened: bool, weight: float) -> None:
+    """Note what stays the same for each class throughout a scan."""
+    for label in range(len(classes)):
+        entry = classes[label]
+        entry["start"], entry["total"] = entry["left"], entry["left"] + entry["right"]
+        entry["share"] = entry["total"] / weight
+        entry["scale"] = 1.0 if criterion == SQUARES else _BITS / max(1e-100, entry["share"])
+        entry["factor"] = entry["scale"] if is_screened else 1.0
+
+
+@helper
+def _start_terms(classes: Array, criterion: int) -> tuple[float, float]:
+    """Find each class's term on each side, so that moving a row changes only its own."""
+    left_terms, right_terms = 0.0, 0.0
+    for label in range(len(classes)):
+        entry = classes[label]
+        entry["left_term"] = entry["factor"] * term(criterion, entry["left"])
+        entry["right_term"] = entry["factor"] * term(criterion, entry["right"])
+        left_terms += entry["left_term"]
+        right_terms += entry["right_term"]
+    return left_terms, right_terms
 
 
 @helper

@@ -20,7 +20,7 @@ from rulelearn.errors import RulelearnError
 from rulelearn.language.numbers import threshold
 from rulelearn.learners.options import TREE_METHODS
 from rulelearn.learners.task import Task
-from rulelearn.learners.trees import jobs
+from rulelearn.learners.trees import encoding, jobs
 from rulelearn.learners.trees.cost_complexity import cut_back
 from rulelearn.learners.trees.encoding import encode
 from rulelearn.learners.trees.recipes import CART
@@ -260,3 +260,9 @@ def test_quick_thresholds_are_the_exact_ones(low, width, is_short):
     if low < high:
         (quick,) = quick_thresholds(np.array([low]), np.array([high]))
         assert math.isnan(quick) or quick == threshold(low, high)
+
+
+def test_more_rows_than_a_list_can_number_are_refused(monkeypatch):
+    monkeypatch.setattr(encoding, "MOST_ROWS", 79)
+    with pytest.raises(RulelearnError, match="at most 79 rows"):
+        fit(made_task(0), "cart")
