@@ -107,16 +107,7 @@ def copy_over(source: Array, target: Array) -> None:
 @helper
 def lay_out(marks: Array, weights: Array, branches: Array) -> int:
     """Give each branch its span and its share, and return the places that they need in all."""
-    for branch in branches:
-        branch["weight"], branch["whole"] = 0.0, 0
-    shared = 0
-    for place in range(len(marks)):
-        if marks[place] == SHARED:
-            shared += 1
-        else:
-            branches[marks[place]]["whole"] += 1
-            branches[marks[place]]["weight"] += weight_at(weights, place)
-    total, used = 0.0, 0
+    shared, total, used = _count_marks(marks, weights, branches), 0.0, 0
     for branch in branches:
         total += branch["weight"]
         used += branch["whole"] > 0
@@ -133,6 +124,27 @@ def lay_out(marks: Array, weights: Array, branches: Array) -> int:
         size += branch["whole"] + (shared if branch["share"] > 0 else 0)
         branch["stop"] = size
     return size
+
+
+@helper
+def _count_marks(marks: Array, weights: Array, branches: Array) -> int:
+    """Count and weigh the rows that take each branch whole, and return how many are shared."""
+    second, shared = 0, 0
+    for branch in branches:
+        branch["weight"], branch["whole"] = 0.0, 0
+    if len(branches) == 2 and len(weights) == 0:  # A mere sum is many times as quick.
+        for place in range(len(marks)):
+            second += as_int(marks[place])
+        branches[0]["weight"] = branches[0]["whole"] = len(marks) - second
+        branches[1]["weight"] = branches[1]["whole"] = second
+        return 0
+    for place in range(len(marks)):
+        if marks[place] == SHARED:
+            shared += 1
+        else:
+            branches[marks[place]]["whole"] += 1
+            branches[marks[place]]["weight"] += weight_at(weights, place)
+    return shared
 
 
 @helper
