@@ -54,7 +54,7 @@ def find_rare(folder):
         f"SELECT * REPLACE (CASE WHEN {RARE} THEN 'rare' ELSE class END AS class) "
         f"FROM read_parquet('{folder}/train/part-000*.parquet')"
     )
-    print(f"\nPlanted in 10 million rows: {RARE}. Found:")
+    print(f"\nPlanted in up to 10 million rows: {RARE}. Found:")
     for rule in rulelearn.learn(rows, memory="2GB").rules:
         if rule.conclusion.value == "rare":
             print(rule, dict(rule.counts))

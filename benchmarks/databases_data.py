@@ -1,4 +1,4 @@
-"""Write big_tables.py's mixed kind as a folder of Parquet files, a million rows to a file."""
+"""Write big_tables.py's mixed kind into FOLDER/train as Parquet, a million rows to a file."""
 
 from __future__ import annotations
 
@@ -46,4 +46,4 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("millions", type=int)
     given = parser.parse_args()
-    write(load_script(given.bench / "big_tables.py"), given.folder, range(given.millions))
+    write(load_script(given.bench / "big_tables.py"), given.folder / "train", range(given.millions))

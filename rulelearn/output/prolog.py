@@ -33,6 +33,8 @@ from rulelearn.language.terms import Call, Chain, Column, Formula, Term, Variabl
 ARITHMETIC = {"=": "=:=", "!=": "=\\=", "<": "<", "<=": "=<", ">": ">", ">=": ">="}
 """Prolog's spelling of each comparison between numbers."""
 
+_IDENTITY = {"=": "=", "!=": "\\=="}
+
 
 def to_prolog(rules: RuleSet) -> str:
     """The clauses, grouped by predicate, with `:- table` for those that recurse."""
@@ -133,9 +135,13 @@ def _comparison(
     x: Variable, operator: str, value: Term | Chain | Call, bound: set[Variable]
 ) -> Iterator[str]:
     if operator in ("=", "!=") and not isinstance(value, Chain | Call):
-        yield f"{_slot(x)} {'=' if operator == '=' else chr(92) + '=='} {_term(value)}"
+        yield f"{_slot(x)} {_IDENTITY[operator]} {_term(value)}"
     elif isinstance(value, date):
-        yield f"{_slot(x)} @{ARITHMETIC[operator]} {value_text(value)}"
+        yield f"{_is_date(x)}, {_slot(x)} @{ARITHMETIC[operator]} {value_text(value)}"
+    elif isinstance(value, Variable):
+        a, b, sign = _slot(x), _slot(value), ARITHMETIC[operator]
+        as_dates = f"{_is_date(x)}, {_is_date(value)}, {a} @{sign} {b}"
+        yield f"(number({a}), number({b}) -> {a} {sign} {b} ; {as_dates})"
     else:
         # Prolog raises an error where the rule language says false: on what is not a number.
         operands = dict.fromkeys(leaf for leaf in (x, *leaves(value)) if leaf in bound)
@@ -143,6 +149,11 @@ def _comparison(
         sign = ARITHMETIC[operator] if x in bound else "is"
         goal = f"{_slot(x)} {sign} {formula_text(value, _slot)}"  # type: ignore[arg-type]
         yield f"catch({goal}, error(evaluation_error(_), _), fail)" if _can_fail(value) else goal
+
+
+def _is_date(x: Variable) -> str:
+    """Goals for an atom like `2024-03-01`. Prolog would put `unknown` after every date."""
+    return f"atom({_slot(x)}), sub_atom({_slot(x)}, 4, 1, 5, -)"
 
 
 def _can_fail(formula: Formula | Term) -> bool:

@@ -42,3 +42,14 @@ def test_swi_prolog_loads_it_silently_and_text_stays_text(tmp_path):
     command = ["swipl", "-q", "-g", "forall('table'(X), writeln(X))", "-t", "halt", "all.pl"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (ran.stdout, ran.stderr) == ("a\n", "")
+
+
+@pytest.mark.skipif(not shutil.which("swipl"), reason="needs SWI-Prolog (swipl)")
+@pytest.mark.parametrize(("sign", "found"), [(">", "late"), ("<=", "early")])
+@pytest.mark.parametrize("day", ["2024-03-01", "?due"])
+def test_only_a_date_is_before_or_after_a_date(sign, found, day, tmp_path):
+    rules = to_prolog(parse_rules(f"IF due(?due) AND on(?x) {sign} {day} THEN t(?x)"))
+    facts = "on(early, '2023-12-31'). on(late, '2024-03-02'). on(a, unknown). on(b, 7). on(c, [])."
+    (tmp_path / "all.pl").write_text(f"{rules}\n{facts}\ndue('2024-03-01').\n")
+    command = ["swipl", "-q", "-g", "forall(t(X), writeln(X))", "-t", "halt", "all.pl"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == f"{found}\n"

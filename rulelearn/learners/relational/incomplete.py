@@ -46,7 +46,8 @@ def likeliest(task: Task, negatives: Codes, rivals: Iterable[Program]) -> Progra
     @cache
     def cost(program: Program) -> float:
         derived = derived_by(task, program, for_examples=False) if task.fits(program) else None
-        if derived is None or not len(derived):
+        # Rules that hold of most things explain no sample.
+        if derived is None or not 0 < len(derived) <= task.positives + task.negatives / 2:
             return math.inf
         if not Relation(derived).has(task.known).all() or Relation(derived).has(negatives).any():
             return math.inf

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, permutations
+from itertools import chain, pairwise, permutations
 from operator import attrgetter
 
 import numpy as np
@@ -71,7 +71,8 @@ class Recursion:
         for start in chain(self.closures(), starts):
             if current is None or start.cost < current.cost:
                 yield (current := start)
-            if current.is_exact:
+            # A base case that binds nothing, such as a lone NOT, may yet have a plainer rival.
+            if current.is_exact and not any(map(self.task.features.prices.guards, current.bodies)):
                 break
         if current and self._is_promising(current, flat):
             while current := self._improved(current):
@@ -245,3 +246,19 @@ def _steps(task: Task) -> Iterator[Conjunction]:
             moved = {position: Variable(f"_{position}") for position, _ in chosen}
             call = atom_with(schema.target, dict(enumerate(head.arguments)) | moved)
             yield normal([*(link for _, link in chosen), call])
+    if len(head.arguments) == 1:
+        yield from (_twice(head, *move) for move in moves if _is_one_to_one(task, *move))
+
+
+def _is_one_to_one(task: Task, *ends: Argument) -> bool:
+    return all(task.schema.is_functional(end.predicate, (end.position,)) for end in ends)
+
+
+def _twice(head: Atom, start: Argument, end: Argument) -> Conjunction:
+    """The step to the next but one, as from an even number to another."""
+    stops = head.arguments[0], Variable("_next"), Variable("_last")
+    links = (
+        atom_with(start.predicate, {start.position: here, end.position: there}, f"_{n}_")
+        for n, (here, there) in enumerate(pairwise(stops))
+    )
+    return normal([*links, Atom(head.predicate, stops[-1:])])

@@ -239,3 +239,11 @@ def test_a_few_of_the_true_facts_are_taken_as_a_sample(negatives):
 def test_a_sample_never_excuses_a_marked_negative():
     facts = read_logic(f"{KIN}t(ann, dan). t(ann, fay). t(ann, eve). ¬t(abe, dan)", "")
     assert judge(learned(facts, target="t")[0], facts).accuracy == 1
+
+
+@pytest.mark.parametrize("negatives", ["", "¬even(1). ¬even(3). ¬even(5)"])
+def test_even_numbers(negatives):
+    text = "".join(f"next({n}, {n + 1}). even({n + n % 2})\n" for n in range(10))
+    rules, _ = learned(read_logic(f"zero(0)\n{text}{negatives}", ""), target="even")
+    longer = [Atom("zero", (0,)), *(Atom("next", (n, n + 1)) for n in range(41))]
+    assert {atom.arguments[0] for atom in consequences(rules, longer)} == set(range(0, 41, 2))
