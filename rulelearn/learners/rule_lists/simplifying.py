@@ -45,8 +45,11 @@ from rulelearn.operators.log import Log
 SAMPLE, GROWTH = 20_000, 8
 """The rows of the first round, and at most how many times more the next has."""
 
-FIRST_PATHS, LATER_PATHS = 1000, 3000
-"""The most paths that enter the first round, and each later one."""
+FIRST_PATHS = 1000
+"""The most paths that enter the first round."""
+
+PATHS_PER_RULE, MOST_PATHS = 20, 3000
+"""How many enter a later one. A short list has little left to learn from a noisy tree."""
 
 WORTH_A_TRY = 0.2
 """The share of one test's price that a path must gain to enter a later round."""
@@ -115,8 +118,10 @@ def _first_round(paths: Paths, leaves: list[int], size: int) -> Round:
 def _next_round(paths: Paths, last: Round, size: int) -> Round:
     rules, rows = decode(last.found, last.features, paths.rows), paths.rows.take(slice(size))
     said = predictions(rules, rows)
-    gains, prices = paths.gains(said == rows.labels), _tariff(paths.rows).after(said, rows)
-    entering = _best(paths, gains * (gains > WORTH_A_TRY * prices[paths.labels]), LATER_PATHS)
+    prices = _tariff(paths.rows).after(said, rows)
+    worth = paths.gains(said == rows.labels) / prices[paths.labels]
+    most = min(PATHS_PER_RULE * len(rules.with_default), MOST_PATHS)
+    entering = _best(paths, worth * (worth > WORTH_A_TRY), most)
     leaves = [*entering, *(rule.origin for rule in last.found.rules)]
     goal, features, coded = _encoded(paths, leaves, size, rules)
     carried = (_carried(rule, last, coded[rule.origin], features) for rule in last.found.rules)
