@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rulelearn.data.table import Categories, Numbers, Series
 from rulelearn.engine.flat_nodes import BALLOT, NONE, Nodes, Record
@@ -17,6 +17,29 @@ from rulelearn.language.conditions import (
     one_of,
 )
 from rulelearn.language.terms import Column, Value
+
+
+def shared_branches(
+    shape: Nodes, inputs: Sequence[Series]
+) -> Callable[[int], dict[int, Conjunction]]:
+    """`branch_conditions` by a node's number. The many nodes with one test get the same objects."""
+    known: dict[object, dict[int, Conjunction]] = {}
+    tests = shape.nodes[["column", "gap", "other", "threshold", "link", "links"]]
+
+    def branches(index: int) -> dict[int, Conjunction]:
+        column, gap, other, threshold, link, links = tests.item(index)
+        has_threshold = column != BALLOT and not math.isnan(threshold)
+        key = (
+            column,
+            gap,
+            other,
+            threshold if has_threshold else shape.links[link:][:links].tobytes(),
+        )
+        if key not in known:
+            known[key] = branch_conditions(shape, shape.nodes[index], inputs)
+        return known[key]
+
+    return branches
 
 
 def branch_conditions(

@@ -11,7 +11,7 @@ import numpy as np
 
 from rulelearn.data.table import Categories, Kind, Numbers, Series, Table
 from rulelearn.engine.flat_nodes import NONE, Array, Nodes, spans
-from rulelearn.engine.flat_tests import branch_conditions
+from rulelearn.engine.flat_tests import shared_branches
 from rulelearn.engine.routes import Routes
 from rulelearn.language.conditions import Conjunction
 from rulelearn.language.numbers import plain
@@ -76,7 +76,9 @@ class FlatTree:
 
     def to_tree(self) -> Tree:
         """The same tree as values of the language."""
-        columns, answers = (self.shape.nodes[name].tolist() for name in ("column", "answer"))
+        fields = ("column", "answer", "first")
+        columns, answers, firsts = (self.shape.nodes[name].tolist() for name in fields)
+        branches_of = shared_branches(self.shape, self.inputs)
         starts, conclusion = self.tallies.starts.tolist(), cache(self._conclusion)
         counts = self._counts(self.tallies.classes, self.tallies.weights)
         nodes: list[Node] = []
@@ -87,8 +89,7 @@ class FlatTree:
                 own = counts[starts[index] : starts[index + 1]]
                 nodes.append(Node(parent, conditions, conclusion(answers[index]), own))
                 continue
-            node = self.shape.nodes[index]
-            branches, first = branch_conditions(self.shape, node, self.inputs), int(node["first"])
+            branches, first = branches_of(index), firsts[index]
             pending += [(first + b, len(nodes), branches[b]) for b in reversed(branches)]
             nodes.append(Node(parent, conditions))
         counts = self._counts(np.flatnonzero(self.totals), self.totals[self.totals > 0])
