@@ -34,9 +34,11 @@ BY_PAGE = {
     ],
     "relations": ["relations {bench} {popper}", "relations_planted", "relations_million"],
     "formulas": [
-        "formulas {bench} feynman tuning held_out random",
+        "formulas {bench} feynman tuning held_out",
+        "formulas {bench} random --every 2",
         "formulas {bench} feynman --noise 0.01",
-        "formulas {bench} feynman random --operon",
+        "formulas {bench} feynman --operon",
+        "formulas {bench} random --every 2 --operon",
         "formulas_nist {bench}",
         "formulas_tables",
     ],

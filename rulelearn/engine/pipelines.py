@@ -11,6 +11,7 @@ import gc
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import binding
 from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -51,44 +52,19 @@ class _Remembering:
         return _signatures[call]
 
 
-class _Lean(Compiler):
-    def define_pipelines(self) -> Any:
-        (manager,) = super().define_pipelines()  # type: ignore[no-untyped-call]
-        manager.passes = [entry for entry in manager.passes if entry[0] not in _NEEDLESS]
-        self.state.typingctx = _Remembering(self.state.typingctx, self.state.flags.nrt)
-        return [manager]
-
-
-class KernelPipeline(_Lean):
-    def compile_extra(self, func: Any) -> Any:
-        """Compiling makes millions of objects that all stay in use, so none are collected."""
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return super().compile_extra(func)  # type: ignore[no-untyped-call]
-        finally:
-            if was_collecting:
-                gc.enable()
-
-
-class HelperPipeline(_Lean):
-    def compile_extra(self, func: Any) -> Any:
-        codegen = self.state.targetctx.codegen()
-        self.state.library = _Unassembled(codegen, func.__qualname__)  # type: ignore[no-untyped-call]
-        return super().compile_extra(func)  # type: ignore[no-untyped-call]
-
-
-class _Unassembled(JITCodeLibrary):
-    """Code that can be linked into other code, but not called."""
-
-    codegen = SimpleNamespace(set_env=lambda name, environment: None)
-
+class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
         for function in module.functions:
             if not function.is_declaration:
                 manager, builder = self._codegen._function_pass_manager()
                 manager.run(function, builder)
+
+
+class _HelperLibrary(_Library):
+    """Code that can be linked into other code, but not called."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -98,3 +74,46 @@ class _Unassembled(JITCodeLibrary):
 
     def get_pointer_to_function(self, name: str) -> int:
         return 0
+
+
+class _KernelLibrary(_Library):
+    def _optimize_final_module(self) -> None:
+        """Most loops are short, so copies of their bodies would only be more to compile."""
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        options.loop_vectorization, options.slp_vectorization = True, False
+        options.loop_interleaving = options.loop_unrolling = False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        manager = builder.getModulePassManager()
+        manager.add_refprune_pass()
+        manager.run(self._final_module, builder)
+
+
+class _Lean(Compiler):
+    library: type[_Library]
+
+    def define_pipelines(self) -> Any:
+        (manager,) = super().define_pipelines()  # type: ignore[no-untyped-call]
+        manager.passes = [entry for entry in manager.passes if entry[0] not in _NEEDLESS]
+        state = self.state
+        state.typingctx = _Remembering(state.typingctx, state.flags.nrt)
+        state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return [manager]
+
+
+class HelperPipeline(_Lean):
+    library = _HelperLibrary
+
+
+class KernelPipeline(_Lean):
+    library = _KernelLibrary
+
+    def compile_extra(self, func: Any) -> Any:
+        """Compiling makes millions of objects that all stay in use, so none are collected."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(func)  # type: ignore[no-untyped-call]
+        finally:
+            if was_collecting:
+                gc.enable()
