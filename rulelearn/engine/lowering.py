@@ -9,16 +9,18 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from rulelearn.engine.memory import number_at, prefetch
+from rulelearn.engine.memory import byte_at, number_at, prefetch
 
 type_callable(prefetch)(lambda context: lambda array, index: types.none)
 type_callable(number_at)(lambda context: lambda address, index: types.float64)
+type_callable(byte_at)(lambda context: lambda address, index: types.int8)
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     index = context.cast(builder, args[1], signature.args[1], types.intp)
     if isinstance(signature.args[0], types.Integer):
-        return builder.gep(builder.inttoptr(args[0], ir.DoubleType().as_pointer()), [index])
+        entry = ir.IntType(8) if signature.return_type == types.int8 else ir.DoubleType()
+        return builder.gep(builder.inttoptr(args[0], entry.as_pointer()), [index])
     array = context.make_array(signature.args[0])(context, builder, args[0])
     offset = builder.mul(index, builder.extract_value(array.strides, 0))
     return builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
@@ -33,9 +35,10 @@ def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _number_at(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.load(_address(context, builder, signature, args))
 
 
 lower_builtin(prefetch, types.Any, types.Integer)(_prefetch)
-lower_builtin(number_at, types.Integer, types.Integer)(_number_at)
+lower_builtin(number_at, types.Integer, types.Integer)(_load)
+lower_builtin(byte_at, types.Integer, types.Integer)(_load)

@@ -1,4 +1,4 @@
-"""Two ways of reaching memory that Numba lacks. `lowering.py` has their compiled forms."""
+"""Ways of reaching memory that Numba lacks. `lowering.py` has their compiled forms."""
 
 from __future__ import annotations
 
@@ -22,3 +22,8 @@ def number_at(address: int, index: int) -> float:
     So a kernel can read any number of columns without a copy of them.
     """
     return ctypes.c_double.from_address(int(address) + 8 * int(index)).value
+
+
+def byte_at(address: int, index: int) -> int:
+    """The same for an int8 array."""
+    return ctypes.c_int8.from_address(int(address) + int(index)).value

@@ -23,10 +23,14 @@ from rulelearn.engine.flat_nodes import (
     as_place,
     branch_of,
 )
+from rulelearn.engine.memory import byte_at, number_at
 from rulelearn.engine.side_by_side import side_by_side
 
-BLOCK_CELLS = 60_000
-"""Rows are walked in blocks of about this many cells, which stay in the processor's cache."""
+LANES = 256
+"""So many rows take each step side by side, so that one's wait for memory hides another's."""
+
+PART_ROWS = 32_768
+"""What a thread takes at a time."""
 
 STEP = np.dtype(
     [
@@ -66,38 +70,32 @@ class Routes:
     def leaves(self, columns: Sequence[Series], rows: int, threads: int = 1) -> Array:
         """Each row's leaf, or NONE. The columns are the rows' own, one for each that is tested."""
         leaves = np.zeros(rows, np.int32)
-        readings = [_reading(*pair) for pair in zip(columns, self.tested, strict=True)]
-        block = max(1024, BLOCK_CELLS // (len(columns) + 1))
-        starts = range(0, rows if self.shape.nodes["column"][0] != NONE else 0, block)
+        cells = [_cells(*pair) for pair in zip(columns, self.tested, strict=True)]
+        assert all(len(line) == rows for line in cells)
+        sources = np.array([(line.ctypes.data, line.itemsize) for line in cells], np.intp)
         kernel = _walk.sized(2 * rows * np.log2(len(self.steps)))
-        threads = max(1, min(threads, len(starts) // 8))
 
-        def walk_blocks(turn: int) -> None:
-            cells, going = np.empty((len(columns), min(block, rows))), np.empty(256, np.uint32)
-            for start in starts[turn::threads]:
-                part = slice(start, min(start + block, rows))
-                for line, (own, codes) in zip(cells, readings, strict=True):
-                    line[: part.stop - start] = (
-                        own[part] if codes is None else codes.take(own[part])
-                    )
-                kernel(self.shape, self.places, self.steps, self.exits, cells, leaves[part], going)
+        def walk_part(start: int) -> None:
+            space = np.empty((len(cells), LANES)), np.empty(LANES, np.uint32)
+            at = leaves[start : start + PART_ROWS]
+            kernel(*self.shape, self.places, self.steps, self.exits, sources, start, at, *space)
 
-        side_by_side(walk_blocks, range(threads), threads)
+        starts = range(0, rows if cells else 0, PART_ROWS)
+        side_by_side(walk_part, starts, threads if len(starts) > 1 else 1)
         return leaves
 
 
-def _reading(column: Series, trained: Series) -> tuple[Array, Array | None]:
-    """Its numbers; or its codes, with the training code of each where those differ."""
+def _cells(column: Series, trained: Series) -> Array:
+    """Its numbers, or the training code of each of its values: as bytes, or else as floats."""
     if isinstance(trained, Numbers):
         assert isinstance(column, Numbers)
-        return column.numbers, None
-    column = column.as_categories()
+        return np.ascontiguousarray(column.numbers, np.float64)
+    column, kind = column.as_categories(), np.int8 if len(trained.values) < 128 else np.float64
     if column.values is trained.values or column.values == trained.values:
-        return column.codes, None
+        return np.ascontiguousarray(column.codes, kind)
     codes = {value: code for code, value in enumerate(trained.values)}
-    return column.codes, np.array(
-        [*(codes.get(value, _UNSEEN) for value in column.values), MISSING]
-    )
+    recoding = np.array([*(codes.get(value, _UNSEEN) for value in column.values), MISSING], kind)
+    return recoding[column.codes]
 
 
 @Kernel
@@ -124,24 +122,32 @@ def _lay_out(
 @Kernel
 @borrows
 def _walk(
-    shape: Nodes, places: Array, steps: Array, exits: Array, cells: Array, at: Array, going: Array
+    nodes: Array,
+    links: Array,
+    votes: Array,
+    places: Array,
+    steps: Array,
+    exits: Array,
+    sources: Array,
+    first_row: int,
+    leaves: Array,
+    cells: Array,
+    going: Array,
 ) -> None:
-    """Move each row from the root, which it is `at`, to its leaf or to NONE.
-
-    As many rows as fit in `going` take each step side by side, so that one's wait for memory hides
-    another's.
-    """
-    for start in range(0, len(at), len(going)):
-        count = min(len(going), len(at) - start)
+    """Take the rows from `first_row` on to their `leaves`, where they start at the root."""
+    for start in range(0, len(leaves), LANES):
+        at = leaves[start : start + LANES]
+        count = len(at)
+        _fetch(sources, first_row + start, count, cells)
         for lane in range(count):
-            going[lane] = start + lane
+            going[lane] = lane
         while count > 0:
             lanes, count = count, 0
             for lane in range(lanes):
                 row = going[lane]
                 step = steps[as_place(at[row])]
                 if step["place"] == NONE:
-                    child = _ask(shape, places, cells[:, row], shape.nodes[at[row]])
+                    child = _ask(nodes, links, votes, places, cells[:, row], nodes[at[row]])
                 else:
                     cell, threshold = cells[as_place(step["place"]), row], step["threshold"]
                     code = as_int(cell if threshold != threshold else 0.0)
@@ -149,23 +155,38 @@ def _walk(
                     child = as_int(exits[as_place(step["exits"] + way)])
                 at[row], going[as_place(count)] = child, row
                 count += child > 0
-    for row in range(len(at)):
-        at[row] = _STOP - at[row]
+        for row in range(len(at)):
+            at[row] = _STOP - at[row]
 
 
 @helper
-def _ask(shape: Nodes, places: Array, cells: Array, node: Record) -> int:
+def _fetch(sources: Array, start: int, count: int, cells: Array) -> None:
+    """Copy some rows of each column, which is given by its address and its bytes to a cell."""
+    for place in range(len(sources)):
+        address, line = sources[place, 0], cells[place]
+        if sources[place, 1] == 1:
+            for row in range(count):
+                line[row] = byte_at(address, start + row)
+        else:
+            for row in range(count):
+                line[row] = number_at(address, start + row)
+
+
+@helper
+def _ask(
+    nodes: Array, links: Array, votes: Array, places: Array, cells: Array, node: Record
+) -> int:
     """The exit that a row takes from a node that has no table of them."""
     if node["column"] == BALLOT:
-        ballot, link = shape.links[node["link"]], node["link"] + 1
+        ballot, link = links[node["link"]], node["link"] + 1
         for place in range(ballot["key"], ballot["branch"]):
-            vote = shape.votes[place]
+            vote = votes[place]
             link += vote["points"] * _earns(vote, cells[places[vote["column"]]])
-        branch = shape.links[link]["branch"]
+        branch = links[link]["branch"]
     else:
         code = cells[places[node["column"]]]
-        branch = node["gap"] if code == MISSING else branch_of(node, shape.links, code)
-    return _exit(shape.nodes, node, branch)
+        branch = node["gap"] if code == MISSING else branch_of(node, links, code)
+    return _exit(nodes, node, branch)
 
 
 @helper

@@ -8,8 +8,9 @@ import numpy as np
 
 from rulelearn.data.table import Categories
 from rulelearn.engine.compiling import Kernel, borrows
-from rulelearn.engine.flat_nodes import NONE, Array, Nodes, spans
+from rulelearn.engine.flat_nodes import NONE, Array, Nodes, as_int
 from rulelearn.learners.task import Task
+from rulelearn.learners.trees.encoding import as_cells
 from rulelearn.learners.trees.finishing import leaves_of
 from rulelearn.learners.trees.sampling import Fold, distinct_rows, in_table_order
 from rulelearn.operators.log import Log
@@ -74,23 +75,37 @@ def cut_back(shape: Nodes, price: float) -> Nodes:
 
 def node_losses(shape: Nodes, task: Task, rows: Array, weights: Array) -> Array:
     """What each node would lose, as a leaf, on those of some rows that reach it."""
-    nodes, part = shape.nodes, task.take(rows)
-    inner = np.flatnonzero(nodes["column"] != NONE)
-    parents = np.full(len(nodes), NONE, np.int32)
-    first, branches = nodes["first"][inner], nodes["branches"][inner]
-    parents[spans(first, branches)] = np.repeat(inner, branches)
-    truth: Array
-    if isinstance(part.target, Categories):
-        truth, weights = part.target.codes, weights * task.class_weights()[part.target.codes]
-    else:
-        truth = part.target.numbers
-    losses, at, answers = np.zeros(len(nodes)), leaves_of(shape, part), nodes["answer"].copy()
-    while (going := at != NONE).any():
-        at, truth, weights = at[going], truth[going], weights[going]
-        misses = answers[at] - truth
-        np.add.at(losses, at, weights * (misses != 0 if truth.dtype.kind == "i" else misses**2))
-        at = parents[at]
+    part, size = task.take(rows), len(shape.nodes)
+    is_class = isinstance(task.target, Categories)
+    if isinstance(task.target, Categories):
+        weights = weights * task.class_weights()[task.target.codes[rows]]
+    truth, losses, parents = as_cells(part.target), np.zeros(size), np.full(size, NONE, np.int32)
+    add_losses = _add_losses.sized(size + len(rows) * np.log2(size))
+    add_losses(shape.nodes, leaves_of(shape, part), truth, weights, is_class, parents, losses)
     return losses
+
+
+@Kernel
+@borrows
+def _add_losses(
+    nodes: Array,
+    leaves: Array,
+    truth: Array,
+    weights: Array,
+    is_class: bool,
+    parents: Array,
+    losses: Array,
+) -> None:
+    for index in range(len(nodes)):
+        node = nodes[index]
+        for branch in range(node["branches"] if node["column"] != NONE else 0):
+            parents[node["first"] + branch] = index
+    for row in range(len(leaves)):
+        index = as_int(leaves[row])
+        while index != NONE:
+            miss = nodes[index]["answer"] - truth[row]
+            losses[index] += weights[row] * (min(1.0, miss * miss) if is_class else miss * miss)
+            index = parents[index]
 
 
 def _losses_by_price(shape: Nodes, losses: Array) -> Array:

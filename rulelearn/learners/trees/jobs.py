@@ -97,7 +97,8 @@ class Job:
     ) -> None:
         self.data, self.recipe, self.pile, self.stem = data, recipe, pile, stem
         self.most_branches = int(data.columns["slots"].max(initial=MOST_SCORES)) + 1
-        arrays = (np.zeros(2 * self.most_branches, kind) for kind in (NODE, LINK, VOTE, WAITING))
+        size = 2 * self.most_branches + min(root[2], 4096)
+        arrays = (np.zeros(size, kind) for kind in (NODE, LINK, VOTE, WAITING))
         self.growth = Growth._make([*arrays, np.zeros(1, STATE)])
         self.state = self.growth.state[0]
         self.state["nodes"] = self.state["waiting"] = 1
@@ -141,7 +142,7 @@ class Job:
     def _make_room(self) -> None:
         for name, array in zip(Growth._fields[:-1], self.growth, strict=False):
             if self.state[name] + self.most_branches > len(array):
-                array.resize(len(array) * 9 // 8 + self.most_branches + 4096, refcheck=False)
+                array.resize(len(array) * 9 // 8 + self.most_branches + 16_384, refcheck=False)
         if (lack := self.state["wanted"] - len(self.pile.rows)) > 0:
             self.pile = self.pile.span(0, len(self.pile.rows), lack + len(self.pile.rows) // 2)
             self.divider = self._divider(len(self.pile.rows))
