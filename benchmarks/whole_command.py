@@ -1,7 +1,8 @@
 """Whole commands, start-up and reading included.
 
 `script`: from a large CSV to a saved tree, beside a pandas and scikit-learn script.
-`first-run`: the default method and two trees on public tables, with an empty compile cache.
+`first-run`: with an empty compile cache, the default method on each public table, and the trees on
+the two largest.
 """
 
 from __future__ import annotations
@@ -44,14 +45,22 @@ def script(bench):
 
 
 def first_run(bench):
-    def row(name, method):
-        command = [*RULELEARN, "learn", bench / f"tables/{name}.csv", "--method", method]
-        cache = {"NUMBA_CACHE_DIR": str(Path(f"cache-{name}-{method}").resolve())}
-        return name, method, *(usage_of(command, **cache).seconds for _ in range(2))
+    def both_runs(path, options):
+        with TemporaryDirectory() as cache:
+            command = [*RULELEARN, "learn", path, "--method", *options.split()]
+            return [usage_of(command, NUMBA_CACHE_DIR=cache).seconds for _ in range(2)]
 
-    cases = [(name, "rules") for name in ("iris", "soybean", "spambase", "nursery", "letter")]
-    cases += [("letter", method) for method in ("id3", "c45", "cart")]
-    print_table(["Table", "Method", "First run, s", "Second, s"], (row(*case) for case in cases))
+    def row(options, paths):
+        times = {path.stem: both_runs(path, options) for path in paths}
+        firsts, seconds = (sorted(run) for run in zip(*times.values(), strict=True))
+        spans = (f"{run[0]:.1f} to {run[-1]:.1f}" for run in (firsts, seconds))
+        return f"`{options}`", len(paths), *spans, max(times, key=times.get)
+
+    tables = sorted((bench / "tables").glob("*.csv"), key=lambda path: -path.stat().st_size)
+    others = ("id3", "c45", "cart", "cls", "ible", "c45 --simplify")
+    cases = [("rules", tables), *((options, tables[:2]) for options in others)]
+    header = ["Method", "Tables", "First run, s", "Second, s", "Slowest"]
+    print_table(header, (row(*case) for case in cases))
 
 
 if __name__ == "__main__":
