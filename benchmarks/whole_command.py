@@ -2,7 +2,7 @@
 
 `script`: from a large CSV to a saved tree, beside a pandas and scikit-learn script.
 `first-run`: with an empty compile cache, the default method on each public table, and the trees on
-the two largest.
+the three largest.
 """
 
 from __future__ import annotations
@@ -10,7 +10,6 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from common import arguments, print_table, usage_of
@@ -58,7 +57,7 @@ def first_run(bench):
 
     tables = sorted((bench / "tables").glob("*.csv"), key=lambda path: -path.stat().st_size)
     others = ("id3", "c45", "cart", "cls", "ible", "c45 --simplify")
-    cases = [("rules", tables), *((options, tables[:2]) for options in others)]
+    cases = [("rules", tables), *((options, tables[:3]) for options in others)]
     header = ["Method", "Tables", "First run, s", "Second, s", "Slowest"]
     print_table(header, (row(*case) for case in cases))
 

@@ -95,7 +95,7 @@ def _cells(column: Series, trained: Series) -> Array:
         return np.ascontiguousarray(column.codes, kind)
     codes = {value: code for code, value in enumerate(trained.values)}
     recoding = np.array([*(codes.get(value, _UNSEEN) for value in column.values), MISSING], kind)
-    return recoding[column.codes]
+    return np.asarray(recoding[column.codes])
 
 
 @Kernel
