@@ -183,7 +183,7 @@ if __name__ == "__main__":
     with nullcontext(given.keep) if given.keep else TemporaryDirectory() as root:
         bench = Bench(given.bench.resolve(), Path(root), given.cpu)
         if not given.only:  # Kernels are compiled before anything is timed.
-            for line in (*MODELS.values(), "learn t.csv --method c45 --simplify"):
+            for _, _, line in TABLES["Methods"]:
                 bench.run(line, 10_000)
         for title, cases in TABLES.items():
             if chosen := [case for case in cases if re.search(given.only, f"{title} {case[0]}")]:

@@ -173,3 +173,13 @@ def test_input_past_a_limit_is_refused_at_once(write, name, text, cause):
     assert done.returncode == 2
     assert cause in done.stderr
     assert len(done.stderr) < 1000
+
+
+def test_predict_writes_any_cell_as_pythons_csv_would(run, write):
+    cells = ["a,b", 'say "no"', "two\nlines", "-3", "-ve", "=1,2", "-1*2", "", "é", "#1"]
+    model = write("m.rules", 'IF x = 1 THEN k = "p, \\"q\\""\nELSE k = r')
+    csv.writer(text := io.StringIO()).writerows([("x", "a,b"), *enumerate(cells)])
+    _, printed, _ = run("predict", model, write("t.csv", text.getvalue()))
+    guarded = ["'" + cell if cell in ("=1,2", "-1*2") else cell for cell in cells]
+    rows = [[str(n), cell, 'p, "q"' if n == 1 else "r"] for n, cell in enumerate(guarded)]
+    assert list(csv.reader(io.StringIO(printed))) == [["x", "a,b", "prediction"], *rows]

@@ -19,8 +19,10 @@ def is_spaced(lines: list[str]) -> bool:
         return False
     is_marked = any(cell[0] == '"' for cell in header) or any("  " in s.strip() for s in lines)
     has_numbers = any(all(read_amount(c, ".") for c in cells) for cells in zip(*rows, strict=True))
-    if len(header) < min(widths):  # The rows have names, and so these differ.
-        return (is_marked or len(header) > 1) and len({row[0] for row in rows}) == len(rows)
+    if len(header) < min(widths):  # R gives the rows names, by default their numbers.
+        names = [row[0] for row in rows]
+        are_counted = len(rows) > 1 and names == [str(n + 1) for n in range(len(rows))]
+        return are_counted or (is_marked and len(set(names)) == len(names))
     return is_marked or has_numbers or len(header) > 2
 
 

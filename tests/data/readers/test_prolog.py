@@ -199,3 +199,8 @@ def test_other_clauses_are_named_and_can_be_ignored(tmp_path, clause, cause):
 def test_broken_files(tmp_path, text, message):
     with pytest.raises(RulelearnError, match=message):
         read(tmp_path, {"bk.pl": text})
+
+
+def test_a_folder_gives_every_file_that_would_be_prolog_alone(tmp_path):
+    facts = read(tmp_path, {"a.pl": "p(a).", "b.pro": "p(b).", "notes.txt": "p(c)."})
+    assert shown(facts) == ["p(a)", "p(b)"]

@@ -141,6 +141,7 @@ SPACED = {
     "one space": "size colour class\n1.5 red a\n12 blue b\n",
     "R, quoted": '"size" "colour" "class"\n1.5 "red" "a"\n12 "blue" "b"\n',
     "R, with row names": '"size" "colour" "class"\n"1" 1.5 "red" "a"\n"2" 12 "blue" "b"\n',
+    "R, unquoted": "size colour class\n1 1.5 red a\n2 12 blue b\n",
     "R, printed": "  size colour class\n1  1.5    red     a\n2 12.0   blue     b\n",
 }
 
@@ -162,6 +163,7 @@ def test_a_spaced_cell_may_hold_spaces_commas_and_quotes(write):
     [
         "full name\nAnn Lee\nBo Wu\n",
         "name\nAnn Lee\nBo Wu\n",
+        "street address\n12 High St\n3 Mill Lane\n",
         "net weight\n12 kg\n3 kg\n",
         "date of birth\n1 Mar 2024\n2 May 1999\n",
         "what was said\nnot at all\nyes\n",
