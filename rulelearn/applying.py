@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rulelearn.data.column_types import Typist
 from rulelearn.data.examples import Examples
-from rulelearn.data.letter_case import near_misses
+from rulelearn.data.letter_case import as_rules_spell
 from rulelearn.data.locations import lives_elsewhere
 from rulelearn.data.readers.sources import Data, read_data
 from rulelearn.data.reading import Reading
@@ -107,10 +107,9 @@ class Applier:
             found = to_table(facts, needed=kinds).table
         typist = Typist(found.source, notes=list(found.notes))
         columns = [replace(typist.conformed(found[n], kind), name=n) for n, kind in kinds.items()]
-        for column in (c for c in columns if isinstance(c, Categories) and c.name in self._words):
-            for cell, word in near_misses(column, self._words[column.name])[:1]:
-                message = f"{column.name} holds {cell!r}, which is not the rules' {word!r}."
-                typist.notes.append(f"{message} Add it to their value sets if it means the same.")
+        for place, column in enumerate(columns):
+            if isinstance(column, Categories) and (words := self._words.get(column.name)):
+                columns[place] = as_rules_spell(column, words, typist.notes.append)
         if keeps_others:
             used = {found[column.name].name: column for column in columns}
             columns = [used.get(column.name, column) for column in found.columns]

@@ -140,7 +140,8 @@ def predict(
         with _writing(output) as file:
             databases.write_predictions(verdicts, files, how, file, Log(shows_summary=True))
         return
-    parts = open_files(list(map(Path, files)), Reading(**reading))
+    kinds = {} if model.is_about_predicates else model.kinds
+    parts = open_files(list(map(Path, files)), Reading(**reading, kinds=kinds))
     cells = [part for part in parts if isinstance(part, Cells)]
     data = stacked(cells) if len(cells) == len(parts) else joined(parts, Reading(**reading))
     with _writing(output) as file:

@@ -97,6 +97,29 @@ def test_a_spelling_that_training_never_had_is_pointed_out():
         assert model.predict({"sky": ["SUNNY", " sunny"]}).tolist() == ["b", "a"]
 
 
+@pytest.mark.parametrize("method", ["rules", "id3"])
+@pytest.mark.parametrize("respell", [str.upper, str.title])
+def test_a_table_in_another_letter_case_gets_the_same_predictions(method, respell):
+    data = {"sky": ["sunny", "sunny", "rain", "rain"] * 3, "wind": ["no", "yes"] * 6}
+    model = rulelearn.learn(data | {"k": list("abbb") * 3}, method=method)
+    other = {name: list(map(respell, cells)) for name, cells in data.items()}
+    with pytest.warns(UserWarning, match="Took '.*' in (sky|wind) as the rules'"):
+        assert model.predict(other).tolist() == list("abbb") * 3
+
+
+def test_codes_in_another_letter_case_are_other_codes():
+    model = rulelearn.parse("IF genes IN {Aa, AaBb} THEN k = a\nELSE k = b")
+    with pytest.warns(UserWarning, match="genes holds 'aabb', which is not the rules' 'AaBb'"):
+        assert model.predict({"genes": ["aa", "aabb"]}).tolist() == ["b", "b"]
+
+
+def test_a_models_one_column_is_not_cut_at_its_spaces(write, run):
+    rules = write("m.rules", 'IF `street address` = "7 Main" THEN k = a\nELSE k = b')
+    path = write("one.csv", "street address\n12 Broadway\n7 Main\n")
+    assert rulelearn.load(rules).predict(path).tolist() == ["b", "a"]
+    assert run("predict", rules, path).stdout.splitlines()[1:] == ["12 Broadway,b", "7 Main,a"]
+
+
 def test_case_that_carries_meaning_is_kept():
     data = {"genes": ["AA", "Aa", "aa"] * 2, "letter": ["A", "B", "a"] * 2}
     assert rulelearn.learn(data, method="id3").predict(data).tolist() == data["letter"]

@@ -6,9 +6,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from itertools import islice
 
 from rulelearn.data.table import Categories
-from rulelearn.errors import listing
+from rulelearn.errors import counted, listing
 from rulelearn.language.conditions import (
     Comparison,
     Condition,
@@ -37,6 +38,12 @@ def folded(word: str) -> str:
     return _plain(word).casefold()
 
 
+def _are_casual(words: list[str], key: str) -> bool:
+    """Whether they differ only as people vary a word. A longer one may have one odd form."""
+    usual = {key, key.upper(), key.title(), key.capitalize()}
+    return len(set(map(_plain, words)) - usual) <= (len(key) > 4)
+
+
 def spellings(column: Categories) -> Spellings:
     """The words that occur in more than one spelling.
 
@@ -53,18 +60,44 @@ def spellings(column: Categories) -> Spellings:
     rows = dict(zip(column.values, column.counts().tolist(), strict=True))
     found: dict[Value, tuple[Value, ...]] = {}
     for key, words in groups.items():
-        forms = set(map(_plain, words))
-        is_casual = len(forms - {key, key.upper(), key.title(), key.capitalize()}) <= (len(key) > 4)
-        if len(words) > 1 and (len(forms) == 1 or (is_casual and (len(key) > 2 or are_answers))):
+        is_one_form = len(set(map(_plain, words))) == 1
+        is_casual = _are_casual(words, key) and (len(key) > 2 or are_answers)
+        if len(words) > 1 and (is_one_form or is_casual):
             found[max(reversed(words), key=rows.__getitem__)] = tuple(words)
     return found
 
 
-def near_misses(column: Categories, known: Collection[Value]) -> list[tuple[str, str]]:
-    """The cells that are none of the known words but another spelling of one, with that word."""
-    by_folded = {folded(word): word for word in known if isinstance(word, str) and len(word) > 2}
-    unknown = (word for word in column.values if isinstance(word, str) and word not in known)
-    return [(word, by_folded[folded(word)]) for word in unknown if folded(word) in by_folded]
+def as_rules_spell(
+    column: Categories, known: Collection[Value], note: Callable[[str], None]
+) -> Categories:
+    """The column with the rules' own word where it only has another spelling of that word.
+
+    A column that has both may mean two things by them, so it is left as it is.
+    """
+    by_folded: dict[str, list[str]] = defaultdict(list)
+    for text in sorted(word for word in known if isinstance(word, str)):
+        by_folded[folded(text)].append(text)
+    cells = [cell for cell in column.values if isinstance(cell, str) and cell not in known]
+    taken: dict[Value, Value] = {}
+    doubtful: dict[Value, Value] = {}
+    for cell in cells:
+        key = folded(cell)
+        if (words := by_folded.get(key)) and (len(key) > 2 or key in _SHORT_ANSWERS):
+            has_both = any(word in column.codes_by_value for word in words)
+            is_clear = not has_both and len(key) > 1 and _are_casual([cell, *words], key)
+            (taken if is_clear else doubtful)[cell] = words[0]
+    for other, word in islice(taken.items(), 1):
+        more = f", and {counted(len(taken) - 1, 'more word')} likewise" * (len(taken) > 1)
+        note(
+            f"Took {other!r} in {column.name} as the rules' {word!r}{more}. "
+            "An export would need the rules' own spelling."
+        )
+    for other, word in islice(doubtful.items(), 1):
+        note(
+            f"{column.name} holds {other!r}, which is not the rules' {word!r}. "
+            "Add it to their value sets if it means the same."
+        )
+    return column.mapped(lambda value: taken.get(value, value)) if taken else column
 
 
 def unified(column: Categories, found: Spellings) -> Categories:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -43,9 +44,12 @@ class Layout:
     repeats_header: bool
 
 
-def find_layout(text: str, source: str) -> Layout:
-    """The layout, from the first rows. A title or notes above the header are passed over."""
-    separator, records = _separated(text, source)
+def find_layout(text: str, source: str, wanted: Collection[str] = ()) -> Layout:
+    """The layout, from the first rows. A title or notes above the header are passed over.
+
+    A header that is the name of a `wanted` column is not cut at its spaces.
+    """
+    separator, records = _separated(text, source, wanted)
     if not records:
         raise RulelearnError("the file is empty. It needs a header and some rows.", source)
     width = _usual_width(records)
@@ -70,7 +74,7 @@ def find_layout(text: str, source: str) -> Layout:
     return Layout(separator, names, header.lines, decimal, repeats)
 
 
-def _separated(text: str, source: str) -> tuple[str, list[Record]]:
+def _separated(text: str, source: str, wanted: Collection[str]) -> tuple[str, list[Record]]:
     """The separator, and the first rows as it cuts them."""
     start = text[:LONGEST_LINE]
     samples = {mark: _records(text, mark, source) for mark in SEPARATORS if mark in start}
@@ -80,7 +84,8 @@ def _separated(text: str, source: str) -> tuple[str, list[Record]]:
     best = max(samples, key=lambda mark: _regularity(samples[mark]), default=",")
     if _regularity(samples.get(best, []))[0] < 0.5:
         first = text[: 5 * LONGEST_LINE].split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
-        if (lines := list(filter(str.strip, first))) and is_spaced(lines):
+        lines, names = list(filter(str.strip, first)), set(map(str.casefold, wanted))
+        if lines and lines[0].strip().casefold() not in names and is_spaced(lines):
             header, *rows = _records(single_spaced("\n".join(first)), " ", source)
             unnamed = [""] * (len(rows[0].cells) - len(header.cells)) if rows else []
             return " ", [header._replace(cells=unnamed + header.cells), *rows]

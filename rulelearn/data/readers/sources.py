@@ -84,10 +84,10 @@ def _open_file(path: Path, reading: Reading) -> Cells | Data:
 
         if (cells := read_uniform_json(path)) is not None:
             return cells
-    return _open_text(read_text(path, reading.encoding), suffix, source)
+    return _open_text(read_text(path, reading.encoding), suffix, source, reading)
 
 
-def _open_text(text: str, suffix: str, source: str) -> Cells | Data:
+def _open_text(text: str, suffix: str, source: str, reading: Reading) -> Cells | Data:
     match suffix if suffix in (".csv", ".tsv", *_SUFFIX_BY_FIRST_LINE) else _likely_suffix(text):
         case ".facts":
             from rulelearn.data.readers.logic import read_logic
@@ -102,8 +102,9 @@ def _open_text(text: str, suffix: str, source: str) -> Cells | Data:
 
             return read_json(text, source)
     from rulelearn.data.readers.delimited import read_delimited
+    from rulelearn.data.readers.layout import find_layout
 
-    return read_delimited(text, source)
+    return read_delimited(text, source, find_layout(text, source, reading.kinds))
 
 
 def _likely_suffix(text: str) -> str:

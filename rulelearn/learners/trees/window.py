@@ -11,7 +11,7 @@ from rulelearn.engine.flat_nodes import NONE, Array, Nodes
 from rulelearn.learners.task import Task
 from rulelearn.learners.trees.cost_complexity import Grow, node_losses
 from rulelearn.learners.trees.finishing import leaves_of
-from rulelearn.learners.trees.sampling import distinct_rows
+from rulelearn.learners.trees.sampling import distinct_rows, in_table_order
 from rulelearn.operators.log import Log
 
 
@@ -25,7 +25,7 @@ def windowed(task: Task, grow: Grow, size: int, log: Log) -> Grow:
         part = task.take(rows)
         inside = _first_window(part, size)
         for turn in range(1, len(rows) + 1):
-            shape = grow(rows[inside], weights[inside])
+            shape = grow(*in_table_order(rows[inside], weights[inside]))
             wrong = np.flatnonzero(_is_wrong(shape, part) & ~inside)
             log.step(
                 f"round {turn}: a window of {inside.sum()} rows; "
