@@ -103,7 +103,7 @@ def test_a_table_in_another_letter_case_gets_the_same_predictions(method, respel
     data = {"sky": ["sunny", "sunny", "rain", "rain"] * 3, "wind": ["no", "yes"] * 6}
     model = rulelearn.learn(data | {"k": list("abbb") * 3}, method=method)
     other = {name: list(map(respell, cells)) for name, cells in data.items()}
-    with pytest.warns(UserWarning, match="Took '.*' in (sky|wind) as the rules'"):
+    with pytest.warns(UserWarning, match="(sky|wind) is in another letter case"):
         assert model.predict(other).tolist() == list("abbb") * 3
 
 

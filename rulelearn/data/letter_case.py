@@ -6,10 +6,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from itertools import islice
 
 from rulelearn.data.table import Categories
-from rulelearn.errors import counted, listing
+from rulelearn.errors import listing
 from rulelearn.language.conditions import (
     Comparison,
     Condition,
@@ -70,34 +69,32 @@ def spellings(column: Categories) -> Spellings:
 def as_rules_spell(
     column: Categories, known: Collection[Value], note: Callable[[str], None]
 ) -> Categories:
-    """The column with the rules' own word where it only has another spelling of that word.
+    """The column in the rules' own words, if it is written in another letter case throughout.
 
-    A column that has both may mean two things by them, so it is left as it is.
+    Where its spellings are mixed they may mean different things, so they are only pointed out.
     """
-    by_folded: dict[str, list[str]] = defaultdict(list)
-    for text in sorted(word for word in known if isinstance(word, str)):
-        by_folded[folded(text)].append(text)
-    cells = [cell for cell in column.values if isinstance(cell, str) and cell not in known]
-    taken: dict[Value, Value] = {}
-    doubtful: dict[Value, Value] = {}
-    for cell in cells:
-        key = folded(cell)
-        if (words := by_folded.get(key)) and (len(key) > 2 or key in _SHORT_ANSWERS):
-            has_both = any(word in column.codes_by_value for word in words)
-            is_clear = not has_both and len(key) > 1 and _are_casual([cell, *words], key)
-            (taken if is_clear else doubtful)[cell] = words[0]
-    for other, word in islice(taken.items(), 1):
-        more = f", and {counted(len(taken) - 1, 'more word')} likewise" * (len(taken) > 1)
+    words = sorted(word for word in known if isinstance(word, str))
+    by_folded = {folded(w): w for w in words if len(w) > 2 or w.casefold() in _SHORT_ANSWERS}
+    cells = [cell for cell in column.values if isinstance(cell, str)]
+    misses = {c: by_folded[folded(c)] for c in cells if c not in known and folded(c) in by_folded}
+    if not misses:
+        return column
+    cell, word = next(iter(misses.items()))
+    is_recased = any(
+        all(recase(c) == c for c in cells) and all(recase(w) == c for c, w in misses.items())
+        for recase in (str.upper, str.lower, str.title, str.capitalize)
+    )
+    if is_recased and all(len(w) > 1 and _are_casual([w], folded(w)) for w in misses.values()):
         note(
-            f"Took {other!r} in {column.name} as the rules' {word!r}{more}. "
-            "An export would need the rules' own spelling."
+            f"{column.name} is in another letter case than the rules, so {cell!r} was read as "
+            f"{word!r}. An export would need the rules' own spelling."
         )
-    for other, word in islice(doubtful.items(), 1):
-        note(
-            f"{column.name} holds {other!r}, which is not the rules' {word!r}. "
-            "Add it to their value sets if it means the same."
-        )
-    return column.mapped(lambda value: taken.get(value, value)) if taken else column
+        return column.mapped(lambda value: misses.get(value, value))
+    note(
+        f"{column.name} holds {cell!r}, which is not the rules' {word!r}. "
+        "Add it to their value sets if it means the same."
+    )
+    return column
 
 
 def unified(column: Categories, found: Spellings) -> Categories:
