@@ -110,8 +110,10 @@ def threads(given):
     for kind in given.kinds:
         train, _ = train_and_test(given.bench, kind, 200_000)
         for name in given.methods:
-            (one, first), (two, second) = (fit(train, name, n, time.perf_counter) for n in (1, 2))
-            yield kind, name, one, two, one / two, first.tree == second.tree
+            # By turns, since the machine's speed drifts.
+            runs = [fit(train, name, n, time.perf_counter, repeats=1) for n in (1, 2) * 9]
+            one, two = (min(seconds for seconds, _ in runs[turn::2]) for turn in (0, 1))
+            yield kind, name, one, two, one / two, runs[0][1].tree == runs[1][1].tree
 
 
 def both_sizes(large, name):

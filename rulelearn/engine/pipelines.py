@@ -117,3 +117,7 @@ class KernelPipeline(_Lean):
         finally:
             if was_collecting:
                 gc.enable()
+
+    # Python maps and unmaps a piece of its frame stack whenever calls cross that piece's end, which
+    # deep in the compiler is a sixth of the time. So large a frame gets a piece with room for all.
+    compile_extra.__code__ = compile_extra.__code__.replace(co_stacksize=2**16 + 1)
