@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any, Generic, TypeVar, cast
 
 PLAIN_STEPS: float = 400_000
@@ -22,6 +22,9 @@ PLAIN_STEPS: float = 400_000
 and much less than a first compile."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+sidelines: dict[Callable[..., Any], Callable[[], AbstractContextManager[None]]] = {}
+"""For a kernel's function, what is to go on while it is compiled, should it have to be."""
 
 _unregistered: list[Callable[..., Any]] = []
 _borrowers: set[Callable[..., Any]] = set()
@@ -63,6 +66,9 @@ class Kernel(Generic[Function]):
         global _steps_asked
         _steps_asked += steps
         return self.compiled if _steps_asked > PLAIN_STEPS else self.plain
+
+    def keep_plain(self) -> None:
+        self._compiled = self.plain
 
     @property
     def compiled(self) -> Function:

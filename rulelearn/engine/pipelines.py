@@ -8,6 +8,7 @@ that kernels do without are left out too.
 from __future__ import annotations
 
 import gc
+from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,6 +16,8 @@ from llvmlite import binding
 from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+
+from rulelearn.engine.compiling import sidelines
 
 _NEEDLESS = {
     untyped_passes.WithLifting,
@@ -113,7 +116,8 @@ class KernelPipeline(_Lean):
         was_collecting = gc.isenabled()
         gc.disable()
         try:
-            return super().compile_extra(func)  # type: ignore[no-untyped-call]
+            with sidelines.get(func, nullcontext)():
+                return super().compile_extra(func)  # type: ignore[no-untyped-call]
         finally:
             if was_collecting:
                 gc.enable()

@@ -169,11 +169,13 @@ def _run(task: Task, options: Options, log: Log) -> Learned:
             from rulelearn.learners.generalize import generalize_table
 
             return Learned(generalize_table(task, options, log))
+    from rulelearn.learners.rehearsal import plan_rehearsal
     from rulelearn.learners.trees import learn_tree
 
     assert options.method in TREE_METHODS
     if options.simplify and isinstance(task.target, Numbers):
         raise RulelearnError("--simplify needs a class. For a quantity, use --method formula.")
+    plan_rehearsal(options)
     tree = learn_tree(task, options.method, options, log)
     if not options.simplify:
         return Learned(tree=tree)
