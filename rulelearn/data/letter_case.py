@@ -73,10 +73,12 @@ def as_rules_spell(
 
     Where its spellings are mixed they may mean different things, so they are only pointed out.
     """
+    cells = [cell for cell in column.values if isinstance(cell, str)]
+    if not (unknown := [cell for cell in cells if cell not in known]):
+        return column
     words = sorted(word for word in known if isinstance(word, str))
     by_folded = {folded(w): w for w in words if len(w) > 2 or w.casefold() in _SHORT_ANSWERS}
-    cells = [cell for cell in column.values if isinstance(cell, str)]
-    misses = {c: by_folded[folded(c)] for c in cells if c not in known and folded(c) in by_folded}
+    misses = {cell: by_folded[key] for cell in unknown if (key := folded(cell)) in by_folded}
     if not misses:
         return column
     cell, word = next(iter(misses.items()))

@@ -81,7 +81,7 @@ class Routes:
             kernel(*self.shape, self.places, self.steps, self.exits, sources, start, at, *space)
 
         starts = range(0, rows if cells else 0, PART_ROWS)
-        side_by_side(walk_part, starts, threads if len(starts) > 1 else 1)
+        side_by_side(walk_part, starts, threads)
         return leaves
 
 

@@ -12,8 +12,9 @@ Result = TypeVar("Result")
 def side_by_side(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> list[Result]:
-    """`map`, on so many threads."""
-    if threads == 1:
+    """`map`, on so many threads. A lone item needs none."""
+    items = list(items)
+    if threads == 1 or len(items) < 2:
         return list(map(function, items))
     from concurrent.futures import ThreadPoolExecutor
 

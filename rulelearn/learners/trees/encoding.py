@@ -74,7 +74,7 @@ def encode(task: Task) -> Data:
     found = [own for index in counted if (own := small[index])]
     for column, (_, own) in zip(columns[counted], found, strict=True):
         keys[column["slot"] + 1 :][: len(own)] = own
-    codes = _packed([own for own, _ in found], int(columns["shift"].sum()) // 4, len(task))
+    codes = _packed([own for own, _ in found], int(np.count_nonzero(columns["shift"])), len(task))
     first_slots = np.append(0, np.cumsum(columns["slots"][counted])).astype(np.uint32)
     if isinstance(task.target, Numbers):
         classes, worth = np.zeros(0, np.uint16), np.ones(1)

@@ -57,7 +57,7 @@ class Grower:
             cells = map(as_cells, listed[turn::threads])
             fill_lists(zip(cells, pile.lists[turn::threads], strict=True), rows, tags)
 
-        side_by_side(fill, range(threads), max(1, threads))
+        side_by_side(fill, range(threads), threads)
         return job
 
     def pile(self, rows: Array, weights: Array | None, lists: int) -> Pile:

@@ -65,7 +65,7 @@ class Fold(NamedTuple):
         out = np.append(np.flatnonzero(is_many), np.flatnonzero(~is_many)[turn::folds])
         whole = weights[out]
         held_out = whole / np.where(is_many[out], folds, 1)
-        weights[out] -= held_out
+        weights[out] -= held_out  # Put back below: a copy would be 8 bytes more for each row.
         kept = in_table_order(rows, weights)
         weights[out] = whole
         return cls(kept, (rows[out], held_out))
